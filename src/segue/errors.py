@@ -1,0 +1,16 @@
+"""The errors that a user can cause and mend. Each message is one sentence."""
+
+
+class SegueError(Exception):
+    """Something that segue was given, or needs, is wrong or missing."""
+
+
+class InputError(SegueError, ValueError):
+    """A message, passage, file or argument cannot be used as it is."""
+
+
+class MissingPathError(SegueError, FileNotFoundError):
+    """A named file or folder does not exist."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"There is no file or folder at {path}.")
