@@ -1,0 +1,5 @@
+"""Files to passages: one reader for each format, then one splitter."""
+
+from segue.documents.files import Collection, read_paths, read_text
+
+__all__ = ["Collection", "read_paths", "read_text"]

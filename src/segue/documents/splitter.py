@@ -1,0 +1,138 @@
+"""Headings and blocks to passages, with titles and topics."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from segue.documents.parts import Block, Entry, Heading, Part
+from segue.types import Passage
+
+PASSAGE_WORDS = 130  # with its headings, about what the encoder reads
+LONGEST_UNIT_WORDS = 3 * PASSAGE_WORDS  # up to here a list or a table stays whole
+NAMELESS_STEMS = {"readme", "index"}
+
+_AFTER_LINE = re.compile(r"(?<=\n)(?=\S)")
+_AFTER_SENTENCE = re.compile(r"(?<=[.!?]\s)(?=\S)")
+_AFTER_WORD = re.compile(r"(?<=\s)(?=\S)")
+
+log = logging.getLogger(__name__)
+
+
+class _Section(NamedTuple):
+    heading: Heading
+    content: list[Block | Entry]
+
+
+def split(parts: Iterable[Part], file: str, place: Sequence[str]) -> Iterator[Passage]:
+    """`place` is the file's folders and its stem, which head every topic."""
+    for number, (text, title, topic, row) in enumerate(_pieces(_sections(parts), file, place), 1):
+        yield Passage(f"{file}#{number}", text, title, topic, file=file, row=row)
+
+
+def _sections(parts: Iterable[Part]) -> list[_Section]:
+    sections = [_Section(Heading(0, ""), [])]
+    for part in parts:
+        if not isinstance(part, Heading):
+            sections[-1].content.append(part)
+        elif part.text:
+            sections.append(_Section(part, []))
+    return sections
+
+
+def _pieces(
+    sections: list[_Section], file: str, place: Sequence[str]
+) -> Iterator[tuple[str, str, tuple[str, ...], int | None]]:
+    root = _root_topic(place, [section.heading for section in sections[1:]])
+    above: list[Heading] = []
+    for (heading, content), following in zip_longest(sections, sections[1:]):
+        above = [parent for parent in above if parent.level < heading.level]
+        # A heading with subheadings names a topic, and its own text belongs to that topic.
+        if heading.text and following and following.heading.level > heading.level:
+            above.append(heading)
+        elif heading.text and not content:
+            content = [Block(heading.text)]  # or the heading would be lost
+        topic = (*root, *(parent.text for parent in above)) or (heading.text or place[-1],)
+
+        for text in _pack(block for block in content if isinstance(block, Block)):
+            yield text, heading.text, topic, None
+        for entry in (entry for entry in content if isinstance(entry, Entry)):
+            if entry.answer:
+                yield entry.answer, entry.question, topic + entry.topic, entry.row
+            else:
+                log.warning("Left out row %d of %s: it has no answer.", entry.row, file)
+
+
+def _root_topic(place: Sequence[str], headings: list[Heading]) -> tuple[str, ...]:
+    """The file's folders, and its stem unless the document's own title says as much."""
+    *folders, stem = (re.sub(r"[-_\s]+", " ", name).strip() for name in place)
+    if headings and all(later.level > headings[0].level for later in headings[1:]):
+        title = re.sub(r"\W", "", headings[0].text.lower())
+        if all(
+            word in title or word in NAMELESS_STEMS
+            for word in re.findall(r"[^\W\d]+", stem.lower())
+        ):
+            return tuple(folders)
+    return (*folders, stem)
+
+
+def _pack(blocks: Iterable[Block]) -> Iterator[str]:
+    for text in _join(piece for unit in _units(blocks) for piece in _cut(unit)):
+        if text.strip():
+            yield text.strip("\n").rstrip()
+
+
+def _units(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Blocks that belong together: a lead-in, with the list or the code that it introduces."""
+    unit: list[Block] = []
+    for block in blocks:
+        is_introduced = unit and (
+            unit[-1].text.rstrip().endswith(":") or (unit[-1].kind == "prose" != block.kind)
+        )
+        if unit and not is_introduced:
+            yield unit
+            unit = []
+        unit.append(block)
+    if unit:
+        yield unit
+
+
+def _cut(unit: list[Block]) -> list[str]:
+    """The unit whole if it can be, else its smallest natural pieces. Code is never cut."""
+    text = "".join(block.text for block in unit)
+    is_prose = all(block.kind == "prose" for block in unit)
+    if _words(text) <= (PASSAGE_WORDS if is_prose else LONGEST_UNIT_WORDS):
+        return [text]
+    pieces: list[str] = []
+    for block in unit:
+        if block.kind == "code":
+            cut = [block.text]
+        elif block.kind == "lines":
+            cut = _cut_at(block.text, [_AFTER_LINE, _AFTER_SENTENCE, _AFTER_WORD])
+        else:
+            cut = _cut_at(block.text, [_AFTER_SENTENCE, _AFTER_LINE, _AFTER_WORD])
+        if pieces and block.kind != "prose":
+            cut[0] = pieces.pop() + cut[0]
+        pieces += cut
+    return pieces
+
+
+def _cut_at(text: str, boundaries: list[re.Pattern[str]]) -> list[str]:
+    if _words(text) <= PASSAGE_WORDS or not boundaries:
+        return [text]
+    return [piece for part in boundaries[0].split(text) for piece in _cut_at(part, boundaries[1:])]
+
+
+def _join(pieces: Iterable[str]) -> Iterator[str]:
+    passage, words = "", 0
+    for piece in pieces:
+        if words and words + _words(piece) > PASSAGE_WORDS:
+            yield passage
+            passage, words = "", 0
+        passage, words = passage + piece, words + _words(piece)
+    yield passage
+
+
+def _words(text: str) -> int:
+    return len(text.split())

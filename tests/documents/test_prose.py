@@ -1,0 +1,91 @@
+"""Markdown and plain text, through the splitter."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from segue.documents import read_paths
+from segue.documents.markdown import read_markdown
+from segue.documents.plain import read_plain
+from segue.documents.splitter import LONGEST_UNIT_WORDS, PASSAGE_WORDS, split
+
+
+def outline(passages):
+    return [(passage.topic, passage.title, passage.text) for passage in passages]
+
+
+def test_headings_become_titles_and_topics(read):
+    text = "# Kettle\n\nSteel.\n\n## Care\n\n### The *lid* {#lid}\n\nWipe it.\n\n"
+    text += "Price\n---\n$9\n\n## Soon\n"
+    assert outline(read("kettle.md", text)) == [
+        (("Kettle",), "Kettle", "Steel."),
+        (("Kettle", "Care"), "The lid", "Wipe it."),
+        (("Kettle",), "Price", "$9"),
+        (("Kettle",), "Soon", "Soon"),
+    ]
+
+
+def test_a_file_name_that_says_more_than_the_title_joins_the_topic(read):
+    [passage] = read("red_kettle.md", "# Manual\n\n## Price\n\n$9")
+    assert passage.topic == ("red kettle", "Manual")
+
+
+def test_html_headings_count_and_navigation_does_not(read):
+    text = (
+        "---\nlayout: page\n---\n* [Why?](#why)\n\n<!-- <h2>Draft</h2> -->\n\n"
+        '<h3 name="why">\nWhy <code>rg</code> &amp; co?\n</h3>\nSpeed.\n\n```\n# no heading\n```\n'
+    )
+    assert [(p.title, p.text) for p in read("faq.md", text)] == [
+        ("Why rg & co?", "Speed.\n\n```\n# no heading\n```")
+    ]
+
+
+def test_each_question_of_a_real_faq_is_a_title(shared):
+    passages = read_paths([shared / "files" / "FAQ.md"]).passages
+    assert len({passage.title for passage in passages}) == 27
+    assert all(passage.title.endswith("?") for passage in passages)
+
+
+def test_a_lead_in_stays_with_its_list_and_code_stays_whole(read):
+    filler, code = "Some words here. " * 40, "```\n" + "run this now\n\n" * 200 + "```"
+    steps = "Do so:\n\n" + "- a step\n" * 20
+    texts = [p.text for p in read("a.md", f"{filler}\n\n{steps}\nThen:\n\n{code}")]
+    assert texts == [filler.strip(), steps.strip(), f"Then:\n\n{code}"]
+
+
+def test_plain_text_has_headings_too(read):
+    text = "Shop\n====\n\nOpening hours\n\nNine to five.\n\nFee: $5\n\nCan I park?\nYes, behind.\n"
+    assert outline(read("shop.txt", text)) == [
+        (("Shop", "Opening hours"), "Opening hours", "Nine to five.\n\nFee: $5"),
+        (("Shop", "Opening hours"), "Can I park?", "Yes, behind."),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_encodings_and_line_ends_change_nothing(read, encoding, line_end):
+    text = "# Café\n\nIt costs 5 €,\nor “less”.\n"
+    assert read("a.md", text.replace("\n", line_end).encode(encoding)) == read("a.md", text)
+
+
+sentences = st.lists(
+    st.sampled_from(["tea", "Pot", "hot.", "why?", "so:", "é"]), min_size=1, max_size=9
+).map(" ".join)
+blocks = st.one_of(
+    st.builds(lambda text, times: " ".join([text] * times), sentences, st.integers(1, 90)),
+    st.builds(lambda text, times: f"- {text}\n" * times, sentences, st.integers(1, 90)),
+    sentences.map("```\n{}\n```".format),
+    sentences.map("## {}".format),
+)
+
+
+@pytest.mark.parametrize("reader", [read_markdown, read_plain])
+@given(st.lists(blocks, max_size=8), st.sampled_from(["\n\n", "\n\n\n", "\n \n"]))
+def test_passages_are_verbatim_bounded_and_lose_no_word(reader, blocks, gap):
+    text = gap.join(blocks)
+    passages = list(split(reader(text), "a", ["a"]))
+    assert all(passage.text in text for passage in passages)
+    assert all(len(p.text.split()) <= LONGEST_UNIT_WORDS + PASSAGE_WORDS for p in passages)
+    assert len({passage.id for passage in passages}) == len(passages)
+    kept = " ".join(" ".join([*p.topic, p.title, p.text]) for p in passages)
+    assert all(kept.count(word) >= text.count(word) for word in text.split() if word != "##")
