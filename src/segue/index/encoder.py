@@ -1,0 +1,138 @@
+"""all-MiniLM-L6-v2 on onnxruntime: texts in, unit vectors out."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from segue.errors import SegueError
+from segue.progress import progress
+
+Floats = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Floats]
+
+NAME = "all-MiniLM-L6-v2"
+REPOSITORY = f"Xenova/{NAME}"
+DIMENSIONS = 384
+MAX_TOKENS = 256  # the length that the model's authors use
+MAX_CHARACTERS = 16 * MAX_TOKENS  # spares the tokenizer text that would be cut anyway
+BATCH_TOKENS = 1024
+TOKENIZED_AT_ONCE = 8192
+
+
+class Encoder:
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        # Threads left spinning after a run would take the cores from the search that follows.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model, options, providers=["CPUExecutionProvider"]
+            )
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        except Exception as error:  # neither library has a narrower base class
+            raise SegueError(
+                f"The encoder in {tokenizer.parent} is damaged: delete it and download it again."
+            ) from error
+        if self._session.get_outputs()[0].shape[-1] != DIMENSIONS:
+            raise SegueError(f"The model in {tokenizer.parent} is not {NAME}.")
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One unit vector for each text: (texts, DIMENSIONS)."""
+        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+        with progress("Embedding", len(texts), "texts") as bar:
+            for start in range(0, len(texts), TOKENIZED_AT_ONCE):
+                tokens = [self._tokens(text) for text in texts[start : start + TOKENIZED_AT_ONCE]]
+                for rows in _batches_of_one_length(tokens):
+                    vectors[np.add(rows, start)] = self._run([tokens[row] for row in rows])
+                    bar.update(len(rows))
+        return vectors
+
+    def embed_one(self, text: str) -> Floats:
+        vector: Floats = self._run([self._tokens(text)])[0]
+        return vector
+
+    def _tokens(self, text: str) -> list[int]:
+        # A lone surrogate, as half of a cut emoji is, would make the tokenizer raise.
+        readable = text[:MAX_CHARACTERS].encode(errors="replace").decode()
+        tokens: list[int] = self._tokenizer.encode(readable).ids
+        return tokens
+
+    def _run(self, tokens: list[list[int]]) -> Floats:
+        ids = np.array(tokens, np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        pooled = self._session.run(None, inputs)[0].mean(axis=1)
+        vectors: Floats = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        return vectors
+
+
+def load_encoder(folder: str | os.PathLike[str] | None = None) -> Encoder:
+    """The encoder in `folder`, else in $SEGUE_ENCODER, else the hub's, which is fetched once."""
+    folder = folder or os.environ.get("SEGUE_ENCODER")
+    return _load(*(_files_in(Path(folder).expanduser()) if folder else _files_from_hub()))
+
+
+@cache
+def _load(model: Path, tokenizer: Path) -> Encoder:
+    return Encoder(model, tokenizer)
+
+
+def _files_in(folder: Path) -> tuple[Path, Path]:
+    tokenizer = folder / "tokenizer.json"
+    for model in (folder / "onnx" / "model.onnx", folder / "model.onnx"):
+        if model.is_file() and tokenizer.is_file():
+            return model, tokenizer
+    raise SegueError(
+        f"The encoder folder {folder} must hold tokenizer.json and model.onnx, "
+        f"from https://huggingface.co/{REPOSITORY}."
+    )
+
+
+def _files_from_hub() -> tuple[Path, Path]:
+    return _fetch("onnx/model.onnx"), _fetch("tokenizer.json")
+
+
+def _fetch(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
+        return Path(cached)
+    # The hub warns of each retry; a failure is better told once, below.
+    hub_log = logging.getLogger("huggingface_hub")
+    level = hub_log.level
+    hub_log.setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(REPOSITORY, name))
+    except Exception as error:  # the hub passes on its HTTP client's errors, which vary by release
+        raise SegueError(
+            f"Could not download the encoder: connect to the internet once, or put tokenizer.json "
+            f"and onnx/model.onnx from https://huggingface.co/{REPOSITORY} in a folder and name "
+            f"it with --encoder or SEGUE_ENCODER."
+        ) from error
+    finally:
+        hub_log.setLevel(level)
+
+
+def _batches_of_one_length(tokens: list[list[int]]) -> list[list[int]]:
+    """Without padding no work is wasted, and no text's vector depends on its batch."""
+    rows_by_length = defaultdict(list)
+    for row, ids in enumerate(tokens):
+        rows_by_length[len(ids)].append(row)
+    return [
+        rows[start : start + BATCH_TOKENS // length]
+        for length, rows in rows_by_length.items()
+        for start in range(0, len(rows), BATCH_TOKENS // length)
+    ]
