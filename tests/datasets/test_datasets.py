@@ -1,5 +1,3 @@
-from collections import Counter
-
 import pytest
 
 from segue import SegueError
@@ -21,10 +19,8 @@ def test_the_tasks_have_their_published_sizes(data, name, passages, turns):
 @pytest.mark.parametrize("name", NAMES)
 def test_no_evaluated_turn_is_trained_on(data, name):
     training, evaluation = (
-        Counter(
-            (*(turn.text for turn in e.turns), e.answer.text) for e in load(name, data).examples
-        )
-        for load in (for_training, for_evaluation)
+        {(*(turn.text for turn in e.turns), e.answer.text) for d in datasets for e in d.examples}
+        for datasets in (for_training(name, data), [for_evaluation(name, data)])
     )
     assert training
     assert not training & evaluation

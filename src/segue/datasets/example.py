@@ -1,7 +1,7 @@
 """The one shape that every data set is read into."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from segue.types import Passage, Role
@@ -24,6 +24,7 @@ class Example:
     answer: Turn
     gold: frozenset[str]
     kind: Kind
+    is_elliptical: bool = False  # it needs the history, though it shifts: "And the large one?"
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -35,6 +36,7 @@ class Dataset:
     name: str
     passages: list[Passage]
     examples: list[Example]
+    unanswerable: list[str] = field(default_factory=list)  # questions that it has nothing on
 
 
 class Exchange(NamedTuple):

@@ -1,0 +1,41 @@
+"""Wizard of Wikipedia's chats over whole paragraphs: find the article that the wizard drew on.
+
+This is retrieval from a corpus, not the set's own task of choosing a sentence from a pool.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from segue.datasets.example import Dataset, Example, Exchange, examples_of
+from segue.datasets.files import read_json, read_json_lines
+from segue.types import Passage
+
+
+def training(folder: Path) -> Dataset:
+    """Without the articles that the unseen test split offers."""
+    pools = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
+    return _dataset(
+        folder, "valid_seen", {entry["title"] for row in pools for entry in row["pool"]}
+    )
+
+
+def evaluation(folder: Path) -> Dataset:
+    return _dataset(folder, "test_seen", set())
+
+
+def _dataset(folder: Path, split: str, withheld: set[str]) -> Dataset:
+    bank = read_json(folder / "passage_bank.json")
+    articles = {title: sentences for title, sentences in bank.items() if title not in withheld}
+    title_of = {sentence.strip(): title for title, text in articles.items() for sentence in text}
+
+    def exchanges(dialogue: dict[str, Any]) -> Iterator[Exchange]:
+        for turn in dialogue["turns"]:
+            title = title_of.get(turn["gold_sentence"].strip(), "")
+            yield Exchange(turn["apprentice"], turn["response"], (title,) if title else (), title)
+
+    examples: list[Example] = []
+    for dialogue in read_json_lines(folder / "gold_only" / f"{split}.jsonl"):
+        examples += examples_of(dialogue["dialogue_id"], exchanges(dialogue))
+    passages = [Passage(title, " ".join(text), title) for title, text in articles.items()]
+    return Dataset("wow-articles", passages, examples)
