@@ -1,0 +1,121 @@
+"""The public object, and the only place that joins the parts."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import Self
+
+from segue.documents import read_paths
+from segue.errors import InputError
+from segue.index.encoder import Encoder, load_encoder
+from segue.index.search import Index, top
+from segue.index.store import open_store
+from segue.replying.actions import ABSTENTION, should_abstain, without_asides
+from segue.replying.responder import QuoteResponder, Responder
+from segue.replying.smalltalk import smalltalk_reply
+from segue.selection.candidates import find_candidates
+from segue.selection.context import ContextReader
+from segue.selection.conversation import Messages, read_messages
+from segue.selection.fast import SHIPPED, FastSelector
+from segue.selection.selector import Ranking, Selector
+from segue.types import Message, Passage, Reply, Source
+
+PathLike = str | os.PathLike[str]
+
+
+class Assistant:
+    """Answers a conversation from documents. Make one with `from_files`, `from_passages` or `open`.
+
+    Each of those takes `model` ("fast", or a folder that `segue train` wrote) and `encoder` (a
+    folder with all-MiniLM-L6-v2 as ONNX, in place of the download).
+
+    The messages are the whole state, so one assistant serves many conversations and threads.
+    """
+
+    def __init__(self, index: Index, encoder: Encoder, selector: Selector) -> None:
+        self._index = index
+        self._contexts = ContextReader(index, encoder)
+        self._selector = selector
+        self._responder: Responder = QuoteResponder()
+
+    @classmethod
+    def from_files(
+        cls,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        model: PathLike | None = None,
+        encoder: PathLike | None = None,
+    ) -> Self:
+        """From files and folders. A folder's unreadable files are logged and left out."""
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return cls.from_passages(read_paths(listed).passages, model=model, encoder=encoder)
+
+    @classmethod
+    def from_passages(
+        cls,
+        passages: Iterable[Passage],
+        *,
+        model: PathLike | None = None,
+        encoder: PathLike | None = None,
+    ) -> Self:
+        """From passages that you split yourself. Their ids must be unique."""
+        selector, loaded = load_selector(model), load_encoder(encoder)
+        return cls(Index(list(passages), loaded.embed), loaded, selector)
+
+    @classmethod
+    def open(
+        cls, index: PathLike, *, model: PathLike | None = None, encoder: PathLike | None = None
+    ) -> Self:
+        """From an index that `segue index` wrote."""
+        store, selector = open_store(index), load_selector(model)
+        loaded = load_encoder(encoder)
+        return cls(store.load(loaded), loaded, selector)
+
+    def select(self, messages: Messages, k: int = 5) -> list[Source]:
+        """The best `k` passages for the last message, even where `reply` would abstain."""
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
+        sources, _ = self._rank(without_asides(read_messages(messages)), k)
+        return sources
+
+    def reply(self, messages: Messages) -> Reply:
+        """What to say to the last message, and the source that it rests on."""
+        said = without_asides(read_messages(messages))
+        if courtesy := smalltalk_reply(said[-1].text):
+            return Reply(courtesy, "smalltalk", [], shift=0.0)
+        sources, ranking = self._rank(said, k=1)
+        had_topic = any(message.role == "user" for message in said[:-1])
+        shift = ranking.shift if had_topic else 0.0
+        if should_abstain(ranking):
+            return Reply(ABSTENTION, "abstain", [], shift)
+        return Reply(self._responder.respond(said, sources), "answer", sources, shift)
+
+    def _rank(self, messages: list[Message], k: int) -> tuple[list[Source], Ranking]:
+        context = self._contexts.read(messages)
+        candidates = find_candidates(context)
+        ranking = self._selector.rank(context, candidates)
+        best = top(ranking.probabilities, k)
+        scores = dict(zip(candidates[best], ranking.probabilities[best].tolist(), strict=True))
+        if k > len(candidates):  # the rest follow in the order of plain search
+            for row in top(context.matches[-1].hybrid, k):
+                scores.setdefault(row, 0.0)
+        sources = [_source(self._index.passages[row], score) for row, score in scores.items()]
+        return sources[:k], ranking
+
+
+def load_selector(model: PathLike | None) -> Selector:
+    return FastSelector.load(SHIPPED if model in (None, "fast") else Path(model).expanduser())
+
+
+def _source(passage: Passage, score: float) -> Source:
+    return Source(
+        id=passage.id,
+        quote=passage.text,
+        title=passage.title,
+        topic=passage.topic,
+        file=passage.file,
+        page=passage.page,
+        row=passage.row,
+        score=score,
+    )

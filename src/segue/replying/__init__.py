@@ -1,0 +1,1 @@
+"""What kind of reply a turn gets, and its words."""

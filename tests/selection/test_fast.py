@@ -1,0 +1,70 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from segue import SegueError
+from segue.selection.candidates import CANDIDATES, find_candidates
+from segue.selection.context import WINDOW, ContextReader, gist
+from segue.selection.fast import SHIPPED, FastSelector
+from segue.types import Message
+
+CONVERSATION = [
+    Message("user", "I am staying at Oak House."),
+    Message("assistant", "A fine choice."),
+    Message("user", "Can I leave my car there?"),
+]
+
+
+@pytest.fixture
+def context(hotel_index, encoder):
+    return ContextReader(hotel_index, encoder).read(CONVERSATION)
+
+
+def test_the_history_picks_among_equal_passages(context, hotels):
+    candidates = find_candidates(context)
+    ranking = FastSelector.load(SHIPPED).rank(context, candidates)
+    assert len(set(candidates)) == CANDIDATES
+    assert hotels[candidates[ranking.probabilities.argmax()]].id == "Oak/1"
+    assert ranking.probabilities.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_the_order_of_the_candidates_changes_nothing(context):
+    selector, candidates = FastSelector.load(SHIPPED), find_candidates(context)
+    forwards, backwards = (selector.rank(context, candidates[::step]) for step in (1, -1))
+    np.testing.assert_allclose(forwards.probabilities, backwards.probabilities[::-1], atol=1e-5)
+    assert forwards.shift == pytest.approx(backwards.shift, abs=1e-5)
+
+
+def test_a_turn_embeds_only_recent_messages_that_are_new(hotel_index, encoder, monkeypatch):
+    embedded, embed_one = [], encoder.embed_one
+    monkeypatch.setattr(encoder, "embed_one", lambda text: embedded.append(text) or embed_one(text))
+    reader = ContextReader(hotel_index, encoder)
+    messages = [Message("user", f"Question {number}") for number in range(200)]
+    reader.read(messages[:-2])
+    reader.read(messages)
+    assert embedded == [message.text for message in messages[-WINDOW - 2 :]]
+
+
+def test_the_gist_of_a_long_message_keeps_its_closing_question():
+    assert gist("Hello. " + "log " * 500 + "What now?").endswith("What now?")
+
+
+def test_the_shipped_weights_are_small():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 500_000
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("config.json", json.dumps({"model": "fast", "format": 99}), "newer segue"),
+        ("config.json", "{", "not a model"),
+        ("model.safetensors", "junk", "not a model"),
+    ],
+)
+def test_an_unusable_model_is_refused(tmp_path, name, content, cause):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    (folder / name).write_text(content)
+    with pytest.raises(SegueError, match=cause):
+        FastSelector.load(folder)
