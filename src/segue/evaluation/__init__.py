@@ -1,0 +1,1 @@
+"""How well passages are chosen: metrics, and the plain searches to compare with."""

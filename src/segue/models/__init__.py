@@ -1,0 +1,1 @@
+"""The models as PyTorch trains them."""

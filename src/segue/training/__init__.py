@@ -1,0 +1,1 @@
+"""Training. Only this package and `models` import PyTorch."""
