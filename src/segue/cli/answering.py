@@ -1,0 +1,90 @@
+"""`segue chat` and `segue ask`."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from segue.cli import options
+from segue.cli.output import print_json
+from segue.errors import InputError, MissingPathError
+
+if TYPE_CHECKING:
+    from segue.assistant import Assistant
+
+
+@click.command()
+@options.paths
+@options.model
+@options.encoder
+def chat(paths: tuple[str, ...], model: str | None, encoder: str | None) -> None:
+    """Converse with files, folders or an index."""
+    with suppress(KeyboardInterrupt):
+        from segue.cli.terminal import Chat
+
+        Chat(_assistant(paths, model, encoder)).run()
+
+
+@click.command()
+@options.paths
+@click.option("--question", "-q", required=True, help="The message to answer.")
+@click.option(
+    "--history",
+    metavar="FILE",
+    type=options.ANY_PATH,
+    help='Earlier messages, as JSON: [{"role": "user", "content": "..."}, ...].',
+)
+@options.model
+@options.encoder
+@options.as_json
+def ask(
+    paths: tuple[str, ...],
+    question: str,
+    history: Path | None,
+    model: str | None,
+    encoder: str | None,
+    as_json: bool,
+) -> None:
+    """Answer one question from files, folders or an index."""
+    from segue.selection.conversation import read_messages
+
+    messages = [*(_history(history) if history else []), {"role": "user", "content": question}]
+    read_messages(messages)  # a mistake is better told before the documents are embedded
+    reply = _assistant(paths, model, encoder).reply(messages)
+    if as_json:
+        print_json(asdict(reply))
+    else:
+        from segue.cli.terminal import show
+
+        show(reply)
+
+
+def _assistant(paths: tuple[str, ...], model: str | None, encoder: str | None) -> "Assistant":
+    from segue.assistant import Assistant
+    from segue.index.store import names_an_index
+
+    indexes = [path for path in paths if names_an_index(path)]
+    if not indexes:
+        return Assistant.from_files(paths, model=model, encoder=encoder)
+    if len(paths) > 1:
+        raise InputError("An index must be the only PATH: `segue index` joins several sources.")
+    return Assistant.open(indexes[0], model=model, encoder=encoder)
+
+
+def _history(path: Path) -> list[Any]:
+    """A list of messages, or a request body that holds one."""
+    from segue.documents import read_text
+
+    if not path.exists():
+        raise MissingPathError(path)
+    try:
+        history = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read {path} as a JSON list of messages: {error}.") from None
+    messages = history.get("messages") if isinstance(history, dict) else history
+    if not isinstance(messages, list):
+        raise InputError(f"{path} must hold a JSON list of messages.")
+    return messages

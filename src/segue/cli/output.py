@@ -1,0 +1,44 @@
+"""Printing. Text from documents and file names never gets to control the terminal."""
+
+import json
+import logging
+import re
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from segue.types import Source
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
+def citation(source: Source) -> str:
+    """Such as "faq.csv, row 3 · Kettles › How do I descale it?"."""
+    place = [source.file or source.id]
+    place += [f"page {source.page}"] if source.page else []
+    place += [f"row {source.row}"] if source.row else []
+    headings = " › ".join(filter(None, dict.fromkeys([*source.topic, source.title])))
+    return inert(" ".join(" · ".join(filter(None, [", ".join(place), headings])).split()))
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def print_error(message: str) -> None:
+    click.echo(f"Error: {inert(message)}", err=True)
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    print_error(message)
+    sys.exit(status)
+
+
+class WarningFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return inert(record.getMessage())

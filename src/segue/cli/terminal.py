@@ -1,0 +1,114 @@
+"""The conversation in a terminal, or through a pipe."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.text import Text
+
+from segue.assistant import Assistant
+from segue.cli.output import citation, inert, print_error
+from segue.errors import InputError
+from segue.types import Reply
+
+SHIFT_MARK = "↪ new topic"
+COMMANDS = {
+    "/new": "start a new conversation",
+    "/sources": "list the best passages for the last question",
+    "/help": "list these commands",
+    "/quit": "leave (so do Ctrl-D and Ctrl-C)",
+}
+
+
+class Chat:
+    def __init__(self, assistant: Assistant) -> None:
+        self._assistant = assistant
+        self._messages: list[dict[str, str]] = []
+        self._answered: list[dict[str, str]] = []  # the messages up to the last real question
+
+    def run(self) -> None:
+        for line in _typed_lines() if sys.stdin.isatty() else _piped_lines():
+            command = line.lower()
+            if command in ("/quit", "/exit"):
+                return
+            if command == "/new":
+                self._messages, self._answered = [], []
+                click.secho("New conversation.", dim=True)
+            elif command == "/sources":
+                self._list_sources()
+            elif command.startswith("/") and command[1:].isalpha():
+                for name, purpose in COMMANDS.items():
+                    click.echo(f"{name:<10}{purpose}")
+            else:
+                self._answer(line)
+            click.echo()
+
+    def _answer(self, text: str) -> None:
+        messages = [*self._messages, {"role": "user", "content": text}]
+        try:
+            reply = self._assistant.reply(messages)
+        except InputError as error:
+            print_error(str(error))
+            return
+        show(reply)
+        self._messages = [*messages, {"role": "assistant", "content": reply.text}]
+        if reply.action != "smalltalk":
+            self._answered = messages
+
+    def _list_sources(self) -> None:
+        if not self._answered:
+            click.echo("Ask a question first.")
+            return
+        for number, source in enumerate(self._assistant.select(self._answered), 1):
+            click.echo(f"{number}. {source.score:4.0%}  {citation(source)}")
+            click.secho(f"         {inert(' '.join(source.quote.split())[:68])}…", dim=True)
+
+
+def show(reply: Reply) -> None:
+    if reply.action == "answer" and reply.shift > 0.5:
+        click.secho(SHIFT_MARK, fg="yellow")
+    if sys.stdout.isatty():
+        Console().print(Padding(_rendered(inert(reply.text)), (0, 0, 0, 2), expand=False))
+    else:
+        click.echo(inert(reply.text))
+    for source in reply.sources:
+        click.secho(f"Source: {citation(source)}", fg="cyan")
+
+
+def _rendered(text: str) -> Markdown | Text:
+    markdown = Markdown(text, code_theme="ansi_dark", hyperlinks=False)
+    tokens = [token for block in markdown.parsed for token in (block, *(block.children or []))]
+    # rich drops what looks like HTML, such as "<your key>", and decodes "&#27;" into a control.
+    if any(t.type.startswith("html") or inert(t.content) != t.content for t in tokens):
+        return Text(text)
+    return markdown
+
+
+def _typed_lines() -> Iterator[str]:
+    click.secho(
+        "Ask about your documents. /new starts over, /sources lists passages, Ctrl-D leaves.\n",
+        dim=True,
+    )
+    session: PromptSession[str] = PromptSession(
+        [("bold", "> ")],
+        completer=WordCompleter(list(COMMANDS), sentence=True),
+        complete_while_typing=False,
+    )
+    while True:
+        try:
+            line = session.prompt().strip()
+        except EOFError:
+            return
+        if line:
+            yield line
+
+
+def _piped_lines() -> Iterator[str]:
+    for line in filter(None, map(str.strip, sys.stdin)):
+        click.secho(f"> {inert(line[:500])}", bold=True)  # so that the output reads as a transcript
+        yield line

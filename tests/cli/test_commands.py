@@ -1,0 +1,124 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from segue.cli.terminal import SHIFT_MARK
+
+
+def test_ask_with_a_history(segue, handbook, tmp_path):
+    history = [
+        {"role": "user", "content": "How heavy is the Kettle Pro?"},
+        {"role": "assistant", "content": "It weighs 1.3 kg."},
+    ]
+    (tmp_path / "history.json").write_text(json.dumps(history), encoding="utf-16")
+    result = segue(
+        "ask",
+        handbook,
+        "--question",
+        "And the warranty?",
+        "--history",
+        tmp_path / "history.json",
+        "--json",
+    )
+    reply = json.loads(result.stdout)
+    assert set(reply) == {"text", "action", "sources", "shift"}
+    assert "three years" in reply["text"]
+    assert reply["sources"][0]["topic"] == ["Kettle Pro"]
+
+
+def test_an_index_follows_its_files_and_outlives_them(segue, handbook, tmp_path):
+    folder, index = shutil.copytree(handbook, tmp_path / "docs"), tmp_path / "new" / "kb"
+    assert "from 5 files" in segue("index", folder, "--out", index).stdout
+    (folder / "kettle-pro.md").unlink()
+    duo = folder / "toaster-duo.md"
+    duo.write_text(duo.read_text().replace("$39", "$41"))
+    summary = json.loads(segue("index", folder, "--out", index, "--json").stdout)
+    assert (summary["files"], summary["embedded"]) == (4, 1)
+    shutil.rmtree(folder)
+    answer = segue("ask", index, "-q", "What does the Toaster Duo cost?").stdout
+    assert answer == f"It costs $41.\nSource: {duo} · Toaster Duo › Price\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("ask {tmp}/nowhere -q Why", "no file or folder"),
+        ("chat {tmp}", "nothing to answer from"),
+        ("ask {docs} -q", "requires an argument"),
+        ("ask {docs} --question=", "empty"),
+        ("ask {docs} -q Why --model {tmp}", "not a model"),
+        ("ask {docs} -q Why --history {docs}/orders.csv", "JSON list"),
+        ("ask {docs} -q Why --history {docs}", "directory"),
+        ("ask {docs} {tmp}/kb.segue -q Why", "only PATH"),
+        ("index {docs} --out {tmp}", "not a segue index"),
+        ("evaluate --dataset dstc9 --data {tmp}", "knowledge.json"),
+        ("train slow --data {tmp} --out {tmp}", "'slow'"),
+    ],
+)
+def test_a_mistake_gets_one_line(segue, handbook, tmp_path, arguments, cause):
+    result = segue(*(word.format(tmp=tmp_path, docs=handbook) for word in arguments.split()))
+    [line] = result.stderr.splitlines()
+    assert cause in line
+    assert result.returncode in (1, 2)
+    assert not result.stdout
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, segue.cli; print({'numpy', 'onnxruntime', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_piped_chat(segue, handbook):
+    lines = [
+        *("/sources", "How heavy is the Kettle Pro?", "", "x" * 60_000, "And the warranty?"),
+        *("/sources", "How do I clean the Toaster Quad?", "/new", "Do you ship abroad?"),
+    ]
+    result = segue("chat", handbook, stdin="\n".join(lines))
+    early, _, _, warranty, sources, cleaning, _, shipping = result.stdout.split("\n> ")
+    assert result.returncode == 0
+    assert "Ask a question first" in early
+    assert "limit is 50,000" in result.stderr
+    assert "three years" in warranty
+    assert "Kettle Pro › Warranty" in sources.splitlines()[1]
+    assert "orders.csv, row 4" in shipping
+    assert [SHIFT_MARK in reply for reply in (warranty, cleaning, shipping)] == [False, True, False]
+
+
+def chat(path):
+    command = str(Path(sys.executable).with_name("segue"))
+    terminal = pexpect.spawn(
+        command, ["chat", str(path)], encoding="utf-8", timeout=60, dimensions=(40, 200)
+    )
+    terminal.expect("Ctrl-D leaves")
+    terminal.expect(">")
+    return terminal
+
+
+@pytest.mark.parametrize("key", ["c", "d"])
+def test_chat_in_a_terminal_edits_renders_and_leaves_cleanly(handbook, key):
+    terminal = chat(handbook)
+    terminal.send("Toaster Quad toast bagels?\x01Can the \r")  # Ctrl-A goes to the line's start
+    terminal.expect("Source: ")
+    assert "cut sides" in terminal.before
+    assert "**" not in terminal.before
+    terminal.expect(">")
+    terminal.sendcontrol(key)
+    assert "Traceback" not in terminal.read()
+    assert terminal.wait() == 0
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "&#27;"])
+def test_a_document_stays_text_in_a_terminal(tmp_path, escape):
+    text = f"# Keys\n\nSet the key to <your key> [bold]now {escape}]0;title\x07."
+    (tmp_path / "keys.md").write_text(text)
+    terminal = chat(tmp_path)
+    terminal.send("How do I set the key?\r")
+    terminal.expect("Source: ")
+    assert "<your key> [bold]now" in terminal.before
+    assert "\x1b]0;" not in terminal.before
+    terminal.close()
