@@ -43,17 +43,21 @@ def read_paths(paths: Iterable[str | os.PathLike[str]]) -> Collection:
     roots = [Path(path).expanduser() for path in paths]
     if not roots:
         raise InputError("Name at least one file or folder.")
-    found = {os.path.realpath(path): (path, root) for root in roots for path in _files_under(root)}
+    found: dict[str, tuple[Path, Path]] = {}
+    for root in roots:
+        for path in _files_under(root):
+            found.setdefault(os.path.realpath(path), (path, root))
+    named = {os.path.realpath(root) for root in roots}
     collection = Collection()
     with progress("Reading", len(found), "files") as bar:
-        for path, root in found.values():
+        for real_path, (path, root) in found.items():
             name = _printable(path.as_posix())
             try:
                 collection.passages += _read(path, root)
                 collection.files.append(name)
             except (InputError, OSError) as error:
                 reason = getattr(error, "strerror", None) or str(error)
-                if path == root:
+                if real_path in named:
                     raise InputError(f"Cannot read {name}: {reason}.") from None
                 collection.skipped[name] = reason
             bar.update()

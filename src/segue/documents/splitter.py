@@ -73,7 +73,8 @@ def _root_topic(place: Sequence[str], headings: list[Heading]) -> tuple[str, ...
             word in title or word in NAMELESS_STEMS
             for word in re.findall(r"[^\W\d]+", stem.lower())
         ):
-            return tuple(folders)
+            # A title with no subheadings joins the topic here, as it is no parent of anything.
+            return tuple(folders) if headings[1:] else (*folders, headings[0].text)
     return (*folders, stem)
 
 
