@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from segue.errors import InputError
 from segue.index.encoder import NAME, Floats
@@ -21,6 +21,10 @@ FORMAT = 1  # covers the features and the network as well as the files
 SHIPPED = Path(__file__).with_name("weights")
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
+# On corpora unlike its own the network is too sure of itself. These two hedge its choice.
+ROUTE_TEMPERATURE = 2
+PULL_TO_PLAIN_SEARCH = 6  # logits for each unit of the last message's cosine
+
 
 class FastSelector:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
@@ -28,8 +32,9 @@ class FastSelector:
 
     def rank(self, context: Context, candidates: Rows) -> Ranking:
         output = forward(self._weights, extract(context, candidates))
-        route = _sigmoid(output.route)
-        probabilities = route * softmax(output.shifted) + (1 - route) * softmax(output.inherited)
+        route = _sigmoid(output.route / ROUTE_TEMPERATURE)
+        shifted = output.shifted + PULL_TO_PLAIN_SEARCH * context.matches[-1].dense[candidates]
+        probabilities = route * softmax(shifted) + (1 - route) * softmax(output.inherited)
         return Ranking(probabilities, _sigmoid(output.shift), _sigmoid(output.answerable))
 
     @classmethod
@@ -53,7 +58,7 @@ class FastSelector:
     def save(self, folder: Path, training: Mapping[str, Any]) -> None:
         config = {"model": "fast", "format": FORMAT, "encoder": NAME, "training": training}
         folder.mkdir(parents=True, exist_ok=True)
-        save_file(self._weights, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(self._weights))  # save_file would make it private
         (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
 
 

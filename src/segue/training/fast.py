@@ -23,7 +23,7 @@ HELD_OUT_ONE_IN = 10  # dialogues
 
 # Scenes drawn for each example. MultiDoc2Dial is held back: its habits, such as moving on to the
 # next passage, carry over to other corpora worst.
-SCENES_PER_EXAMPLE = {"dstc9": 6, "multidoc2dial": 2, "doqa": 3, "wow-articles": 7, "written": 6}
+SCENES_PER_EXAMPLE = {"dstc9": 6, "multidoc2dial": 2, "doqa": 3, "wow-articles": 9, "written": 6}
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,8 @@ def samples_of(scenes: Sequence[Scene], index: Index, encoder: Encoder) -> Itera
         rows = find_candidates(context)
         features = Features(*(part.astype(np.float16) for part in extract(context, rows)))
         gold = np.array([index.passages[row].id in scene.gold for row in rows])
-        route = 0 if scene.is_elliptical else scene.shift
-        yield Sample(
-            features, np.zeros(len(rows), np.float32), gold, route, scene.shift, scene.answerable
-        )
+        log_counts = np.zeros(len(rows), np.float32)
+        yield Sample(features, log_counts, gold, scene.route, scene.shift, scene.answerable)
 
 
 def batches(samples: Sequence[Sample], size: int, rng: Random) -> list[list[Sample]]:

@@ -36,6 +36,13 @@ class Scene(NamedTuple):
     answerable: bool = True
     is_elliptical: bool = False  # it needs the history, even if it shifts
 
+    @property
+    def route(self) -> float:
+        """Whether the last message alone should choose the passage: 1, 0 or UNKNOWN."""
+        if not self.answerable:  # or every vague follow-up would look like a shift
+            return UNKNOWN
+        return 0 if self.is_elliptical else self.shift
+
 
 class Scenes:
     """Draws scenes over `index`, which holds some of the data set's passages in some form."""
