@@ -30,6 +30,11 @@ def test_a_file_name_that_says_more_than_the_title_joins_the_topic(read):
     assert passage.topic == ("red kettle", "Manual")
 
 
+def test_a_no_break_space_still_makes_a_heading(read):
+    [passage] = read("kettle.md", "##\xa0List\xa0price\n\n9\xa0EUR")
+    assert (passage.title, passage.text) == ("List price", "9\xa0EUR")
+
+
 def test_html_headings_count_and_navigation_does_not(read):
     text = (
         "---\nlayout: page\n---\n* [Why?](#why)\n\n<!-- <h2>Draft</h2> -->\n\n"

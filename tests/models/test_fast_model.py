@@ -61,8 +61,10 @@ def test_batched_equals_single(model, samples, hotels, encoder):
 
 
 def test_saved_weights_give_in_numpy_what_pytorch_gave(
-    model, samples, hotel_index, encoder, tmp_path
+    model, samples, hotel_index, encoder, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("segue.selection.fast.ROUTE_TEMPERATURE", 1)
+    monkeypatch.setattr("segue.selection.fast.PULL_TO_PLAIN_SEARCH", 0)
     fit(model, samples, samples, Settings(epochs=10), Random(0))
     model.selector().save(tmp_path, {})
     context = ContextReader(hotel_index, encoder).read(SCENES[0].messages)

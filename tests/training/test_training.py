@@ -1,4 +1,5 @@
 import json
+import math
 from random import Random
 
 from segue import Assistant
@@ -24,7 +25,8 @@ def test_scenes_are_well_formed_and_of_every_kind(data, encoder):
 
     assert all(scene.messages[-1].role == "user" for scene in scenes)
     assert all(bool(scene.gold & ids) == scene.answerable for scene in scenes)
-    assert 0.2 < sum(scene.shift == 1 for scene in scenes) / len(scenes) < 0.6
+    assert all(sum(scene.shift == label for scene in scenes) > 50 for label in (0, 1))
+    assert all(math.isnan(scene.route) for scene in scenes if not scene.answerable)
     assert any(scene.is_elliptical for scene in scenes)
     assert any(not scene.answerable for scene in scenes)
     assert any(message.text in texts for scene in scenes for message in scene.messages)

@@ -20,7 +20,7 @@ _METADATA = re.compile(r"[\w-]+\s*:")
 
 def read_markdown(text: str) -> Iterator[Part]:
     lines = re.findall(r".*\n|.+", text)
-    tokens = _BLOCK_PARSER.parse(text)
+    tokens = _BLOCK_PARSER.parse(text.replace("\xa0", " "))  # a keyboard's slip after "#"
     starts = [(t.map[0], at) for at, t in enumerate(tokens) if t.level == 0 and t.map]
     for (start, at), (end, _) in pairwise([*starts, (len(lines), -1)]):
         token, source = tokens[at], "".join(lines[start:end])
