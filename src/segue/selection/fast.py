@@ -32,10 +32,14 @@ class FastSelector:
 
     def rank(self, context: Context, candidates: Rows) -> Ranking:
         output = forward(self._weights, extract(context, candidates))
+        last = context.matches[-1]
         route = _sigmoid(output.route / ROUTE_TEMPERATURE)
-        shifted = output.shifted + PULL_TO_PLAIN_SEARCH * context.matches[-1].dense[candidates]
+        shifted = output.shifted + PULL_TO_PLAIN_SEARCH * last.dense[candidates]
         probabilities = route * softmax(shifted) + (1 - route) * softmax(output.inherited)
-        return Ranking(probabilities, _sigmoid(output.shift), _sigmoid(output.answerable))
+        # To the encoder all numbers are much alike, so digits or signs alone must match exactly.
+        is_legible = any(map(str.isalpha, context.messages[-1].text)) or last.bm25.any()
+        answerable = _sigmoid(output.answerable) if is_legible else 0.0
+        return Ranking(probabilities, _sigmoid(output.shift), answerable)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
