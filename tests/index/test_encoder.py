@@ -5,6 +5,7 @@ import socket
 import numpy as np
 import pytest
 from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from segue import SegueError
 from segue.index.encoder import REPOSITORY, load_encoder
@@ -57,6 +58,13 @@ def test_a_named_folder_needs_no_hub(encoder, segue, handbook, no_network, tmp_p
         env=no_network | {"HF_HUB_CACHE": str(tmp_path / "empty")},
     )
     assert "$39" in json.loads(result.stdout)["text"]
+
+
+def test_onnxruntime_gathers_no_telemetry(encoder, segue, handbook, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    elsewhere = {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE}
+    assert segue("ask", handbook, "-q", "Why?", env=elsewhere).returncode == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_wrong_folder_is_named(tmp_path, monkeypatch):

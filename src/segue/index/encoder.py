@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -29,6 +28,10 @@ TOKENIZED_AT_ONCE = 8192
 
 class Encoder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
+        # onnxruntime reports its use to Microsoft, unless this is set before it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         # Threads left spinning after a run would take the cores from the search that follows.
         options.add_session_config_entry("session.force_spinning_stop", "1")
