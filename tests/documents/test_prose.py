@@ -66,6 +66,36 @@ def test_plain_text_has_headings_too(read):
     ]
 
 
+def test_a_plain_faq_needs_no_empty_lines(read):
+    text = (
+        "Q: Can I bring a dog?\nA: On Fridays.\nQ: Is lunch free?\nA: No\nWhere do I park?\nBehind."
+    )
+    assert [(p.title, p.text) for p in read("faq.txt", text)] == [
+        ("Q: Can I bring a dog?", "A: On Fridays."),
+        ("Q: Is lunch free?", "A: No"),
+        ("Where do I park?", "Behind."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Door code 4471\n\nParking is free.",
+        "Mon-Fri 9-5\n\nParking is free.",
+        "People who have only just moved here often write to ask us whether it is in\nLeeds?\nNo.",
+    ],
+)
+def test_facts_and_wrapped_prose_are_no_headings(read, text):
+    assert [(p.title, p.text) for p in read("notes.txt", text)] == [("", text)]
+
+
+def test_an_empty_file_is_no_cause_for_a_warning(tmp_path, caplog):
+    (tmp_path / "empty.md").touch()
+    (tmp_path / "tea.md").write_text("Tea.")
+    assert len(read_paths([tmp_path]).passages) == 1
+    assert not caplog.text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_encodings_and_line_ends_change_nothing(read, encoding, line_end):

@@ -45,6 +45,12 @@ def test_rows_are_cited_as_a_spreadsheet_numbers_them(read, caplog):
     assert "row 4" in caplog.text
 
 
+@pytest.mark.parametrize(("column", "warns"), [("Model", False), ("Gadget", True)])
+def test_rows_that_nothing_tells_apart_are_pointed_out(read, caplog, column, warns):
+    assert len(read("faq.csv", f"{column},Q,A\nPro,Price?,$9\nMini,Price?,$5\n")) == 2
+    assert ("Rows 2 and 3" in caplog.text) == warns
+
+
 def test_json_lines_keep_numbers_as_written(read):
     text = (
         '{"Question": "Price?", "Answer": 1.50}\n\n{"q": "Steps?", "a": ["One", "Two \\ud83d"]}\n'

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from textwrap import shorten
 
 import click
 from prompt_toolkit import PromptSession
@@ -66,7 +67,7 @@ class Chat:
             return
         for number, source in enumerate(self._assistant.select(self._answered), 1):
             click.echo(f"{number}. {source.score:4.0%}  {citation(source)}")
-            click.secho(f"         {inert(' '.join(source.quote.split())[:68])}…", dim=True)
+            click.secho(f"         {inert(shorten(source.quote, 70, placeholder=' …'))}", dim=True)
 
 
 def show(reply: Reply) -> None:

@@ -74,7 +74,9 @@ def read_text(path: Path) -> str:
     """UTF-8, UTF-16 with its byte-order mark, or Windows-1252, with any line ends."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if not (content := path.read_bytes()):  # UnicodeDammit would warn that it cannot decode it
+        return ""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return re.sub(r"\r\n?", "\n", text)

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from segue.documents.parts import Block, Heading, Part
 
 HEADING_WORDS = 8
 QUESTION_WORDS = 25
+WRAPPED_CHARACTERS = 60
 
 _PARAGRAPH = re.compile(r"(?:^.*\S.*(?:\n|\Z))+(?:[^\S\n]*\n)*", re.MULTILINE)
 _UNDERLINE = re.compile(r"(={3,}|-{3,})[^\S\n]*(?:\n|\Z)")
+_OPENING = re.compile(r"(?:\d+[.)] +)?[A-Z]")
+_FIGURE = re.compile(r"(?<=\s)\d{3}|\d[-:.]\d+$")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+\u2022]|\d+[.)])\s")
 
 
 def read_plain(text: str) -> Iterator[Part]:
-    paragraphs = _PARAGRAPH.findall(text)
+    paragraphs = [entry for paragraph in _PARAGRAPH.findall(text) for entry in _entries(paragraph)]
     for paragraph, following in zip_longest(paragraphs, paragraphs[1:], fillvalue=""):
         first, _, rest = paragraph.partition("\n")
         if underline := _UNDERLINE.match(rest):
@@ -31,6 +34,25 @@ def read_plain(text: str) -> Iterator[Part]:
             yield Block(paragraph, "lines" if _LIST_ITEM.match(paragraph) else "prose")
 
 
+def _entries(paragraph: str) -> list[str]:
+    """An FAQ may have no empty lines: then each question that follows an answer starts anew."""
+    lines = paragraph.splitlines(keepends=True)
+    starts = [
+        at
+        for at, (before, line, after) in enumerate(
+            zip(lines, lines[1:], lines[2:], strict=False), 1
+        )
+        if _is_question(line) and _OPENING.match(line) and after.strip()
+        if not _is_question(before) and not _runs_on(before)
+    ]
+    return ["".join(lines[start:end]) for start, end in pairwise([0, *starts, len(lines)])]
+
+
+def _runs_on(line: str) -> bool:
+    """Whether it is long and unfinished, as a line of wrapped prose is."""
+    return len(line) > WRAPPED_CHARACTERS and not line.rstrip().endswith((".", "!", ")"))
+
+
 def _is_question(line: str) -> bool:
     return line.rstrip().endswith("?") and len(line.split()) <= QUESTION_WORDS
 
@@ -39,4 +61,5 @@ def _is_title(text: str) -> bool:
     """A few words alone on a line, which are neither a sentence nor a fact such as "Fee: $5"."""
     text = text.strip()
     is_short = len(text.split()) <= HEADING_WORDS and "\n" not in text
-    return is_short and text[0].isupper() and text[-1].isalnum() and ":" not in text
+    is_fact = ":" in text or _FIGURE.search(text)
+    return is_short and text[0].isupper() and text[-1].isalnum() and not is_fact

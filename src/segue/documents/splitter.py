@@ -57,11 +57,28 @@ def _pieces(
 
         for text in _pack(block for block in content if isinstance(block, Block)):
             yield text, heading.text, topic, None
-        for entry in (entry for entry in content if isinstance(entry, Entry)):
-            if entry.answer:
-                yield entry.answer, entry.question, topic + entry.topic, entry.row
-            else:
-                log.warning("Left out row %d of %s: it has no answer.", entry.row, file)
+        for entry in _answered((entry for entry in content if isinstance(entry, Entry)), file):
+            yield entry.answer, entry.question, topic + entry.topic, entry.row
+
+
+def _answered(entries: Iterable[Entry], file: str) -> Iterator[Entry]:
+    first_asked: dict[tuple[str, ...], Entry] = {}
+    clashes = []
+    for entry in entries:
+        if not entry.answer:
+            log.warning("Left out row %d of %s: it has no answer.", entry.row, file)
+            continue
+        first = first_asked.setdefault((*entry.topic, entry.question), entry)
+        if entry.question and first.answer != entry.answer:
+            clashes.append((first.row, entry.row))
+        yield entry
+    if clashes:
+        log.warning(
+            "Rows %d and %d of %s answer one question differently: "
+            'if a column tells them apart, name it "topic".',
+            *clashes[0],
+            file,
+        )
 
 
 def _root_topic(place: Sequence[str], headings: list[Heading]) -> tuple[str, ...]:

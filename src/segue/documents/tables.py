@@ -14,7 +14,7 @@ from segue.errors import InputError
 # In order of preference. Letter case, punctuation, a plural and a trailing "text" are ignored.
 QUESTION_NAMES = ("question", "q", "query", "faq", "prompt", "title")
 ANSWER_NAMES = ("answer", "a", "response", "reply", "completion", "text", "body", "content")
-TOPIC_NAMES = ("product", "category", "topic", "section")
+TOPIC_NAMES = ("product", "model", "plan", "category", "subcategory", "topic", "section")
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
