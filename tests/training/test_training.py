@@ -31,6 +31,10 @@ def test_scenes_are_well_formed_and_of_every_kind(data, encoder):
     assert any(not scene.answerable for scene in scenes)
     assert any(message.text in texts for scene in scenes for message in scene.messages)
 
+    # The share lies near its lower bound, so 500 draws are too few to judge it.
+    shifted = [scene.shift == 1 for _ in range(10_000) if (scene := source.draw())]
+    assert 0.2 < sum(shifted) / len(shifted) < 0.6
+
 
 def test_train_then_answer_then_evaluate(segue, data, handbook, tmp_path):
     def train(out):
