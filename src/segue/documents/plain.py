@@ -37,15 +37,14 @@ def read_plain(text: str) -> Iterator[Part]:
 def _entries(paragraph: str) -> list[str]:
     """An FAQ may have no empty lines: then each question that follows an answer starts anew."""
     lines = paragraph.splitlines(keepends=True)
-    starts = [
-        at
-        for at, (before, line, after) in enumerate(
-            zip(lines, lines[1:], lines[2:], strict=False), 1
-        )
-        if _is_question(line) and _OPENING.match(line) and after.strip()
-        if not _is_question(before) and not _runs_on(before)
-    ]
+    starts = [at for at in range(1, len(lines) - 1) if _opens_entry(*lines[at - 1 : at + 2])]
     return ["".join(lines[start:end]) for start, end in pairwise([0, *starts, len(lines)])]
+
+
+def _opens_entry(before: str, line: str, after: str) -> bool:
+    if _is_question(before) or _runs_on(before):
+        return False
+    return bool(_is_question(line) and _OPENING.match(line) and after.strip())
 
 
 def _runs_on(line: str) -> bool:
