@@ -1,44 +1,65 @@
 """Dialogue sets, each read into passages and examples."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from segue.datasets import doqa, dstc9, multidoc2dial, wow, written
+from segue.datasets import doqa, dstc9, multidoc2dial, wow_articles, written
 from segue.datasets.example import Dataset, Example, Kind, Turn
-from segue.errors import InputError, MissingPathError
+from segue.errors import InputError, MissingPathError, SegueError
 
 __all__ = ["NAMES", "Dataset", "Example", "Kind", "Turn", "for_evaluation", "for_training"]
 
-# Each set's folder, and its module.
+# Each set's folder, and its module: `training(folder)`, `evaluation(folder, split)` and `SPLITS`.
 _PUBLIC = {
     "dstc9": ("dstc9", dstc9),
     "multidoc2dial": ("multidoc2dial", multidoc2dial),
     "doqa": ("doqa", doqa),
-    "wow-articles": ("wow", wow),
+    "wow-articles": ("wow", wow_articles),
 }
 NAMES = (*_PUBLIC, "written")
 
 
-def for_training(name: str, data: Path) -> list[Dataset]:
+def for_training(name: str, data: Path | None) -> list[Dataset]:
     """One for each corpus of the set."""
-    return written.training() if name == "written" else [_load(name, data, evaluation=False)]
+    if name == "written":
+        return written.training()
+    with _folder(name, data) as folder:
+        return [_PUBLIC[name][1].training(folder)]
 
 
-def for_evaluation(name: str, data: Path) -> Dataset:
-    return written.evaluation() if name == "written" else _load(name, data, evaluation=True)
+def for_evaluation(name: str, data: Path | None, split: str | None = None) -> Dataset:
+    if name == "written":
+        _split(name, split, ("test",))
+        return written.evaluation()
+    with _folder(name, data) as folder:
+        module = _PUBLIC[name][1]
+        dataset: Dataset = module.evaluation(folder, _split(name, split, module.SPLITS))
+        return dataset
 
 
-def _load(name: str, data: Path, *, evaluation: bool) -> Dataset:
-    """`data` is the set's own folder, or the folder that holds it."""
+def _split(name: str, split: str | None, splits: tuple[str, ...]) -> str:
+    if split not in (None, *splits):
+        raise InputError(f"{name} has no split {split!r}: choose from {', '.join(splits)}.")
+    return split or splits[0]
+
+
+@contextmanager
+def _folder(name: str, data: Path | None) -> Iterator[Path]:
+    """The set's own folder, which is `data` or lies in it. A failure to read it is told."""
     if name not in _PUBLIC:
         raise InputError(f"There is no data set {name!r}: choose from {', '.join(NAMES)}.")
+    if data is None:
+        raise InputError(f"The {name} data set needs --data, the folder that holds its files.")
     if not data.is_dir():
         raise MissingPathError(data)
-    own_folder, module = _PUBLIC[name]
-    folder = (data / own_folder if (data / own_folder).is_dir() else data).resolve()
+    own = data / _PUBLIC[name][0]
+    folder = (own if own.is_dir() else data).resolve()
     try:
-        dataset: Dataset = module.evaluation(folder) if evaluation else module.training(folder)
+        yield folder
+    except SegueError:
+        raise
     except FileNotFoundError as error:
         raise InputError(f"The {name} data set needs {error.filename}, which is missing.") from None
-    except (LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"The files in {folder} are not {name}'s ({error!r}).") from error
-    return dataset

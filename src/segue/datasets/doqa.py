@@ -6,6 +6,7 @@ from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.datasets.files import read_json, read_json_lines
 from segue.types import Passage
 
+SPLITS = ("validation",)
 UNANSWERABLE = "CANNOTANSWER"
 
 
@@ -15,7 +16,7 @@ def training(folder: Path) -> Dataset:
     return Dataset("doqa", [p for p in _passages(folder) if p.id in asked_about], examples)
 
 
-def evaluation(folder: Path) -> Dataset:
+def evaluation(folder: Path, split: str) -> Dataset:
     return Dataset("doqa", _passages(folder), _examples(folder / "val.json"))
 
 

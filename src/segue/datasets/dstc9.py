@@ -9,6 +9,8 @@ from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.datasets.files import read_json
 from segue.types import Passage
 
+SPLITS = ("test",)
+
 
 def training(folder: Path) -> Dataset:
     passages = _snippets(folder / "data" / "knowledge.json")
@@ -22,7 +24,7 @@ def training(folder: Path) -> Dataset:
     return Dataset("dstc9", list(passages.values()), kept)
 
 
-def evaluation(folder: Path) -> Dataset:
+def evaluation(folder: Path, split: str) -> Dataset:
     passages = _snippets(folder / "data_eval" / "knowledge.json")
     examples = _examples(folder / "data_eval" / "test", passages)
     return Dataset("dstc9", list(passages.values()), list(examples))

@@ -25,6 +25,8 @@ class Example:
     gold: frozenset[str]
     kind: Kind
     is_elliptical: bool = False  # it needs the history, though it shifts: "And the large one?"
+    pool: tuple[str, ...] = ()  # the candidates' ids, where the set gives them; else the corpus
+    id: str = ""  # what the set's official scorer calls this turn
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -37,6 +39,7 @@ class Dataset:
     passages: list[Passage]
     examples: list[Example]
     unanswerable: list[str] = field(default_factory=list)  # questions that it has nothing on
+    development: list[Example] = field(default_factory=list)  # the official split, to tune on
 
 
 class Exchange(NamedTuple):
@@ -46,6 +49,7 @@ class Exchange(NamedTuple):
     answer: str
     gold: tuple[str, ...] = ()
     topic: str = ""
+    pool: tuple[str, ...] = ()
 
 
 def examples_of(dialogue: str, exchanges: Iterable[Exchange]) -> Iterator[Example]:
@@ -58,6 +62,8 @@ def examples_of(dialogue: str, exchanges: Iterable[Exchange]) -> Iterator[Exampl
         if exchange.gold:
             shifted = topic not in (None, exchange.topic)
             kind: Kind = "first" if len(turns) == 1 else "shifted" if shifted else "inherited"
-            yield Example(dialogue, turns, answer, frozenset(exchange.gold), kind)
+            yield Example(
+                dialogue, turns, answer, frozenset(exchange.gold), kind, pool=exchange.pool
+            )
             topic = exchange.topic
         turns += (answer,)

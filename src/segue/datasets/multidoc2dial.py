@@ -11,6 +11,7 @@ from segue.datasets.example import Dataset, Example, Exchange, examples_of
 from segue.datasets.files import read_json
 from segue.types import Passage
 
+SPLITS = ("validation",)
 PASSAGE_WORDS = 90
 UNANSWERABLE = "no relevant information"
 VALIDATION = "multidoc2dial_dial_validation_rebuilt.json"
@@ -37,7 +38,7 @@ def training(folder: Path) -> Dataset:
     return replace(dataset, examples=kept)
 
 
-def evaluation(folder: Path) -> Dataset:
+def evaluation(folder: Path, split: str) -> Dataset:
     return _dataset(folder, folder / VALIDATION)
 
 

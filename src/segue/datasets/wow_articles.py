@@ -11,6 +11,8 @@ from segue.datasets.example import Dataset, Example, Exchange, examples_of
 from segue.datasets.files import read_json, read_json_lines
 from segue.types import Passage
 
+SPLITS = ("seen",)
+
 
 def training(folder: Path) -> Dataset:
     """Without the articles that the unseen test split offers."""
@@ -20,8 +22,8 @@ def training(folder: Path) -> Dataset:
     )
 
 
-def evaluation(folder: Path) -> Dataset:
-    return _dataset(folder, "test_seen", set())
+def evaluation(folder: Path, split: str) -> Dataset:
+    return _dataset(folder, f"test_{split}", set())
 
 
 def _dataset(folder: Path, split: str, withheld: set[str]) -> Dataset:
