@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 from segue.datasets.example import Dataset, Example, Kind, Turn
-from segue.datasets.files import read_json
+from segue.datasets.files import find, read_json
 from segue.types import Passage
 
 SPLITS = ("test",)
+NESTS = ("alexa-with-dstc9-track1-dataset", "alexa-with-dstc9-track1-dataset-master")
 
 
 def training(folder: Path) -> Dataset:
-    passages = _snippets(folder / "data" / "knowledge.json")
-    validation = folder / "data" / "val"
+    data = find(folder, "data", NESTS)
+    passages = _snippets(data / "knowledge.json")
+    if (data / "train_partial").is_dir() and not (data / "train").is_dir():
+        return _partial_training(data, passages)
+    train, val = (list(_examples(data / s, passages, is_in_order=True)) for s in ("train", "val"))
+    return Dataset("dstc9", list(passages.values()), train, development=val)
+
+
+def _partial_training(data: Path, passages: dict[str, Passage]) -> Dataset:
+    """Too little of the training split is here to leave validation out."""
     examples = [
-        *_examples(validation, passages, read_json(validation / "dialogue_ids.json")),
-        *_examples(folder / "data" / "train_partial", passages),
+        *_examples(data / "val", passages, is_in_order=True),
+        *_examples(data / "train_partial", passages),
     ]
     # A log cut down to its last turn has lost the entity that it asks about.
     kept = [e for e in examples if e.kind != "first" or _names(e.turns[0], passages[min(e.gold)])]
@@ -25,8 +35,9 @@ def training(folder: Path) -> Dataset:
 
 
 def evaluation(folder: Path, split: str) -> Dataset:
-    passages = _snippets(folder / "data_eval" / "knowledge.json")
-    examples = _examples(folder / "data_eval" / "test", passages)
+    data = find(folder, "data_eval", NESTS)
+    passages = _snippets(data / "knowledge.json")
+    examples = _examples(data / split, passages)
     return Dataset("dstc9", list(passages.values()), list(examples))
 
 
@@ -46,9 +57,13 @@ def _snippets(path: Path) -> dict[str, Passage]:
 
 
 def _examples(
-    split: Path, snippets: dict[str, Passage], dialogue_ids: list[int] | None = None
+    split: Path,
+    snippets: dict[str, Passage],
+    *,
+    is_in_order: bool = False,
 ) -> Iterator[Example]:
     logs, labels = read_json(split / "logs.json"), read_json(split / "labels.json")
+    dialogue_ids = _dialogue_ids(logs) if is_in_order else range(len(logs))
     answered: dict[tuple[str, ...], str] = {}  # an earlier turn is known by the log that ends at it
     for number, (log, label) in enumerate(zip(logs, labels, strict=True)):
         if not label["target"]:
@@ -63,12 +78,18 @@ def _examples(
             for position, turn in enumerate(log)
         )
         yield Example(
-            dialogue=f"{split.name}/{dialogue_ids[number] if dialogue_ids else number}",
+            dialogue=f"{split.name}/{dialogue_ids[number]}",
             turns=turns,
             answer=Turn("assistant", label.get("response") or snippets[gold].text, gold),
             gold=frozenset([gold]),
             kind=_kind(turns, snippets[gold]),
         )
+
+
+def _dialogue_ids(logs: list[list[Any]]) -> list[int]:
+    """A dialogue's logs follow each other, each longer than the last."""
+    starts = (len(log) <= len(before) for before, log in pairwise(logs))
+    return list(accumulate(starts, initial=0))
 
 
 def _snippet_id(knowledge: dict[str, Any]) -> str:

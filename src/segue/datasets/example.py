@@ -52,18 +52,38 @@ class Exchange(NamedTuple):
     pool: tuple[str, ...] = ()
 
 
+class Utterance(NamedTuple):
+    """Half an `Exchange`, for dialogues in which a speaker may go on for several turns."""
+
+    role: Role
+    text: str
+    gold: tuple[str, ...] = ()
+    topic: str = ""
+    pool: tuple[str, ...] = ()
+    id: str = ""  # a user's turn gives its id to the example that ends with it
+
+
 def examples_of(dialogue: str, exchanges: Iterable[Exchange]) -> Iterator[Example]:
+    utterances: list[Utterance] = []
+    for exchange in exchanges:
+        utterances += [
+            Utterance("user", exchange.question),
+            Utterance("assistant", exchange.answer, exchange.gold, exchange.topic, exchange.pool),
+        ]
+    return examples_in(dialogue, utterances)
+
+
+def examples_in(dialogue: str, utterances: Iterable[Utterance]) -> Iterator[Example]:
     """An example for each grounded reply: shifted if its topic is not the last grounded one's."""
     turns: tuple[Turn, ...] = ()
-    topic = None
-    for exchange in exchanges:
-        turns += (Turn("user", exchange.question),)
-        answer = Turn("assistant", exchange.answer, next(iter(exchange.gold), None))
-        if exchange.gold:
-            shifted = topic not in (None, exchange.topic)
+    topic = question = None
+    for said in utterances:
+        turn = Turn(said.role, said.text, next(iter(said.gold), None))
+        if said.gold and question:
+            shifted = topic not in (None, said.topic)
             kind: Kind = "first" if len(turns) == 1 else "shifted" if shifted else "inherited"
-            yield Example(
-                dialogue, turns, answer, frozenset(exchange.gold), kind, pool=exchange.pool
-            )
-            topic = exchange.topic
-        turns += (answer,)
+            gold = frozenset(said.gold)
+            yield Example(dialogue, turns, turn, gold, kind, pool=said.pool, id=question.id)
+        topic = said.topic if said.gold else topic
+        question = said if said.role == "user" else None
+        turns += (turn,)

@@ -1,76 +1,87 @@
 """MultiDoc2Dial: dialogues that move between US government pages, over Doc2Dial's documents."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from segue.datasets.example import Dataset, Example, Exchange, examples_of
-from segue.datasets.files import read_json
+from segue.datasets import government_pages as pages
+from segue.datasets.example import Dataset, Utterance
 from segue.types import Passage
 
-SPLITS = ("validation",)
+SPLITS = ("validation", "test")
 PASSAGE_WORDS = 90
-UNANSWERABLE = "no relevant information"
-VALIDATION = "multidoc2dial_dial_validation_rebuilt.json"
-
-Dialogue = dict[str, Any]
+REBUILT_VALIDATION = "multidoc2dial_dial_validation_rebuilt.json"
 
 
 def training(folder: Path) -> Dataset:
-    """The test dialogues and Doc2Dial's training ones, less any pair in a validation set."""
+    """The training split, or what the copies have in its place, less any pair in validation."""
     doc2dial = folder.parent / "doc2dial"
-    evaluated = {
-        _pair(question["utterance"], answer["utterance"])
-        for path in (folder / VALIDATION, doc2dial / "doc2dial_dial_validation.json")
-        for dialogue in _dialogues(path)
-        for question, answer in pairwise(dialogue["turns"])
-    }
-    dataset = _dataset(
-        folder,
-        folder / "multidoc2dial_dial_test_rebuilt.json",
-        doc2dial / "doc2dial_dial_train_partial.json",
-        doc2dial / "doc2dial_dial_train_partial_estimated_spans.json",
+    official, partial = _split_file(folder, "train"), folder / pages.MULTIDOC2DIAL_PARTIAL
+    if partial.exists() and not official.exists():
+        files = [partial, *(doc2dial / name for name in pages.DOC2DIAL_PARTIAL)]
+        dataset = _dataset(_doc2dial_documents(folder), map(_paired, pages.read_dialogues(*files)))
+    else:
+        dataset = _official(folder, "train")
+    kept = pages.not_evaluated(
+        dataset.examples,
+        _split_file(folder, "validation"),
+        folder / REBUILT_VALIDATION,
+        pages.file_in(doc2dial, "doc2dial_dial_validation.json"),
     )
-    kept = [e for e in dataset.examples if _pair(e.turns[-1].text, e.answer.text) not in evaluated]
     return replace(dataset, examples=kept)
 
 
 def evaluation(folder: Path, split: str) -> Dataset:
-    return _dataset(folder, folder / VALIDATION)
+    """The rebuilt test dialogues are trained on, so only the official ones are a split."""
+    rebuilt = folder / REBUILT_VALIDATION
+    if split == "validation" and rebuilt.exists() and not _split_file(folder, split).exists():
+        return _dataset(_doc2dial_documents(folder), pages.read_dialogues(rebuilt))
+    return _official(folder, split)
 
 
-def _dataset(folder: Path, *dialogue_files: Path) -> Dataset:
-    documents = _Documents(folder.parent / "doc2dial" / "doc2dial_doc.json")
-    examples: list[Example] = []
-    for path in dialogue_files:
-        for dialogue in _dialogues(path):
-            examples += examples_of(dialogue["dial_id"], _exchanges(dialogue, documents))
-    return Dataset("multidoc2dial", documents.passages, examples)
+def _split_file(folder: Path, split: str) -> Path:
+    return pages.file_in(folder, f"multidoc2dial_dial_{split}.json")
 
 
-class _Documents:
-    def __init__(self, path: Path) -> None:
+def _doc2dial_documents(folder: Path) -> Path:
+    return folder.parent / "doc2dial" / "doc2dial_doc.json"
+
+
+def _official(folder: Path, split: str) -> Dataset:
+    dialogues = list(pages.read_dialogues(_split_file(folder, split)))
+    return _dataset(pages.file_in(folder, "multidoc2dial_doc.json"), dialogues)
+
+
+def _dataset(documents_file: Path, dialogues: Iterable[pages.Dialogue]) -> Dataset:
+    documents = pages.read_documents(documents_file)
+    corpus = _Corpus(documents)
+    examples = pages.examples_over(documents, dialogues, corpus.ground)
+    return Dataset("multidoc2dial", corpus.passages, examples)
+
+
+class _Corpus:
+    def __init__(self, documents: dict[str, pages.Document]) -> None:
         self.passages: list[Passage] = []
-        self._holding: dict[tuple[str, str], Passage] = {}
+        self._holding: dict[pages.Span, Passage] = {}
         self._ids_of_text: dict[str, list[str]] = defaultdict(list)
-        for domain, documents in read_json(path)["doc_data"].items():
-            for doc_id, document in documents.items():
-                for number, spans in enumerate(_runs(list(document["spans"].values()))):
-                    text = " ".join("".join(span["text_sp"] for span in spans).split())
-                    topic = (domain, document["title"])
-                    passage = Passage(f"{doc_id}/{number}", text, spans[0]["title"].strip(), topic)
+        for doc_id, document in documents.items():
+            for number, spans in enumerate(_runs(document.spans)):
+                text = " ".join("".join(span["text_sp"] for span in spans).split())
+                title, topic = spans[0]["title"].strip(), (document.domain, document.title)
+                if text or title:
+                    passage = Passage(f"{doc_id}/{number}", text, title, topic)
                     self.passages.append(passage)
                     self._ids_of_text[text].append(passage.id)
                     self._holding.update({(doc_id, span["id_sp"]): passage for span in spans})
 
-    def gold(self, spans: list[tuple[str, str]]) -> tuple[str, ...]:
-        """The passages that hold these spans, then those with the same text."""
-        holding = [self._holding[span] for span in spans]
+    def ground(self, reply: str, spans: list[pages.Span]) -> Utterance:
+        """Gold are the passages that hold these spans, then those with the same text."""
+        holding = [self._holding[span] for span in spans if span in self._holding]
         twins = [twin for passage in holding for twin in self._ids_of_text[passage.text]]
-        return tuple(dict.fromkeys([passage.id for passage in holding] + twins))
+        gold = tuple(dict.fromkeys([passage.id for passage in holding] + twins))
+        return Utterance("assistant", reply, gold, topic=spans[0][0])
 
 
 def _runs(spans: list[dict[str, str]]) -> Iterator[list[dict[str, str]]]:
@@ -84,27 +95,12 @@ def _runs(spans: list[dict[str, str]]) -> Iterator[list[dict[str, str]]]:
             start, words = end, 0
 
 
-def _dialogues(path: Path) -> Iterator[Dialogue]:
-    for domain in read_json(path)["dial_data"].values():
-        # Doc2Dial groups a domain's dialogues by document; MultiDoc2Dial lists them.
-        for dialogues in domain.values() if isinstance(domain, dict) else [domain]:
-            yield from dialogues
-
-
-def _exchanges(dialogue: Dialogue, documents: _Documents) -> Iterator[Exchange]:
-    for question, answer in pairwise(dialogue["turns"]):
-        if (question["role"], answer["role"]) != ("user", "agent"):
-            continue
-        spans = [
-            (span["doc_id"], span["id_sp"])
-            if "id_sp" in span
-            else (dialogue["doc_id"], span["sp_id"])
-            for span in answer["references"]
-            if UNANSWERABLE not in answer["utterance"].lower()
-        ]
-        document = spans[0][0] if spans else ""
-        yield Exchange(question["utterance"], answer["utterance"], documents.gold(spans), document)
-
-
-def _pair(question: str, answer: str) -> tuple[str, str]:
-    return question.strip().lower(), answer.strip().lower()
+def _paired(dialogue: pages.Dialogue) -> pages.Dialogue:
+    """Only each question and its reply, which is all that the rebuilt dialogues have kept."""
+    turns = [
+        turn
+        for question, answer in pairwise(dialogue["turns"])
+        if (question["role"], answer["role"]) == ("user", "agent")
+        for turn in (question, answer)
+    ]
+    return dialogue | {"turns": turns}
