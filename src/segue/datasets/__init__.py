@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from segue.datasets import doqa, dstc9, multidoc2dial, wow_articles, written
+from segue.datasets import (
+    dialogue_file,
+    doc2dial,
+    doqa,
+    dstc9,
+    multidoc2dial,
+    wow_articles,
+    written,
+)
 from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.errors import InputError, MissingPathError, SegueError
 
@@ -14,6 +22,7 @@ __all__ = ["NAMES", "Dataset", "Example", "Kind", "Turn", "for_evaluation", "for
 _PUBLIC = {
     "dstc9": ("dstc9", dstc9),
     "multidoc2dial": ("multidoc2dial", multidoc2dial),
+    "doc2dial": ("doc2dial", doc2dial),
     "doqa": ("doqa", doqa),
     "wow-articles": ("wow", wow_articles),
 }
@@ -21,9 +30,11 @@ NAMES = (*_PUBLIC, "written")
 
 
 def for_training(name: str, data: Path | None) -> list[Dataset]:
-    """One for each corpus of the set."""
+    """One for each corpus of the set. `name` may be the path of a file of dialogues."""
     if name == "written":
         return written.training()
+    if _is_file(name):
+        return [dialogue_file.read(Path(name).expanduser(), data)]
     with _folder(name, data) as folder:
         return [_PUBLIC[name][1].training(folder)]
 
@@ -32,10 +43,18 @@ def for_evaluation(name: str, data: Path | None, split: str | None = None) -> Da
     if name == "written":
         _split(name, split, ("test",))
         return written.evaluation()
+    if _is_file(name):
+        _split(name, split, ("all",))
+        return dialogue_file.read(Path(name).expanduser(), data)
     with _folder(name, data) as folder:
         module = _PUBLIC[name][1]
         dataset: Dataset = module.evaluation(folder, _split(name, split, module.SPLITS))
         return dataset
+
+
+def _is_file(name: str) -> bool:
+    """A name with a suffix is taken for a file even if there is none, so that the error says so."""
+    return name not in NAMES and (bool(Path(name).suffix) or Path(name).is_file())
 
 
 def _split(name: str, split: str | None, splits: tuple[str, ...]) -> str:
@@ -48,7 +67,10 @@ def _split(name: str, split: str | None, splits: tuple[str, ...]) -> str:
 def _folder(name: str, data: Path | None) -> Iterator[Path]:
     """The set's own folder, which is `data` or lies in it. A failure to read it is told."""
     if name not in _PUBLIC:
-        raise InputError(f"There is no data set {name!r}: choose from {', '.join(NAMES)}.")
+        raise InputError(
+            f"There is no data set {name!r}: choose from {', '.join(NAMES)}, "
+            "or name a file of dialogues."
+        )
     if data is None:
         raise InputError(f"The {name} data set needs --data, the folder that holds its files.")
     if not data.is_dir():
