@@ -15,15 +15,17 @@ from time import perf_counter
 from transfer_sets import bare, quoted, restless
 
 from segue import Assistant
-from segue.assistant import load_selector
+from segue.assistant import Model, load_model
 from segue.datasets import Dataset, for_evaluation, written
+from segue.evaluation.assistant import AssistantPredictor
 from segue.evaluation.baselines import evaluate_baselines
-from segue.evaluation.metrics import Report, evaluate_selector
+from segue.evaluation.metrics import Report, report
+from segue.evaluation.pools import embed_messages
+from segue.evaluation.predictions import predict
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
 from segue.selection.context import gist
-from segue.selection.selector import Selector
 
 TIMED_TURNS = 300
 
@@ -52,18 +54,18 @@ def table(reports: dict[str, Report]) -> str:
         ["R@1 / R@5 / MRR", *(f"{kind} ({figures['turns']:,})" for kind, figures in kinds.items())],
         ["---"] * (1 + len(kinds)),
         *(
-            [name, *("{r@1:.3f} / {r@5:.3f} / {mrr:.3f}".format_map(report[k]) for k in kinds)]
-            for name, report in reports.items()
+            [name, *("{r@1:.3f} / {r@5:.3f} / {mrr:.3f}".format_map(scores[k]) for k in kinds)]
+            for name, scores in reports.items()
         ),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def time_turns(index: Index, encoder: Encoder, selector: Selector, dataset: Dataset) -> str:
+def time_turns(index: Index, encoder: Encoder, model: Model, dataset: Dataset) -> str:
     """A live turn: the earlier messages have been seen, and the newest two have not."""
     turns, floors = [], []
     for example in dataset.examples[:: max(len(dataset.examples) // TIMED_TURNS, 1)]:
-        assistant = Assistant(index, encoder, selector)  # with empty caches
+        assistant = Assistant(index, encoder, model)  # with empty caches
         messages = [message for message in example.messages if message["content"].strip()]
         if messages[-3:-2] and messages[-3]["role"] == "user":
             assistant.select(messages[:-2])
@@ -85,7 +87,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="NAME", help="some of the sets")
     arguments = parser.parse_args()
 
-    encoder, selector = load_encoder(), load_selector(arguments.model)
+    encoder, model = load_encoder(), load_model(arguments.model)
     cached = CachedEncoder(encoder)
     available = sets(arguments.data, cached)
     if not set(arguments.only or ()) <= set(available):
@@ -93,10 +95,14 @@ def main() -> None:
     for name in arguments.only or available:
         dataset = available[name]()
         index = Index(dataset.passages, cached.embed)
-        reports = {"segue": evaluate_selector(selector, index, cached, dataset.examples)}
+        embed_messages(dataset.examples, cached)
+        made = predict(
+            AssistantPredictor(model, dataset.passages, cached), dataset.examples, "gold"
+        )
+        reports = {"segue": report(made, dataset.examples)}
         reports |= evaluate_baselines(index, cached, dataset.examples)
         print(f"### {name}: {len(index):,} passages\n\n{table(reports)}\n")
-        print(time_turns(index, encoder, selector, dataset), end="\n\n", flush=True)
+        print(time_turns(index, encoder, model, dataset), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

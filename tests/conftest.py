@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from segue import Assistant, Passage
+from segue.datasets.example import Dataset, Exchange, examples_of
 from segue.index.encoder import load_encoder
 from segue.index.search import Index
 
@@ -116,3 +117,58 @@ def segue():
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """TAKE's settings, on a BERT and a GPT-2 that have their real tokenizers and few weights."""
+    import torch
+    from transformers import AutoTokenizer, BertConfig, BertModel, GPT2Config, GPT2LMHeadModel
+
+    from segue.models.take.settings import PRESETS, Settings
+
+    folder = tmp_path_factory.mktemp("tiny")
+    torch.manual_seed(0)
+    bert = BertConfig(
+        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64
+    )
+    gpt = GPT2Config(n_embd=32, n_layer=2, n_head=2, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0)
+    for part, model in (("encoder", BertModel(bert)), ("decoder", GPT2LMHeadModel(gpt))):
+        model.save_pretrained(folder / part)
+        AutoTokenizer.from_pretrained(getattr(PRESETS["small"], part)).save_pretrained(
+            folder / part
+        )
+    return Settings(
+        encoder=str(folder / "encoder"),
+        decoder=str(folder / "decoder"),
+        pool_size=6,
+        history_layers=2,
+        epochs=3,
+        accumulation=2,
+        encoder_learning_rate=3e-3,
+        learning_rate=3e-3,
+        decoder_reply_tokens=12,
+        decoder_epochs=1,
+        decoder_accumulation=1,
+        decoder_learning_rate=1e-2,
+    )
+
+
+@pytest.fixture(scope="session")
+def stays(hotels):
+    """Eight dialogues with pools. Each asks twice about one hotel, and then about another."""
+
+    def exchange(hotel, fact, question):
+        gold = hotels[9 * hotel + fact]
+        pool = tuple(hotels[9 * near + f].id for near in range(hotel, hotel + 2) for f in range(3))
+        return Exchange(question.format(gold.topic[-1]), gold.text, (gold.id,), str(hotel), pool)
+
+    examples = []
+    for hotel in range(8):
+        exchanges = [
+            exchange(hotel, 0, "Can my dog stay at {}?"),
+            exchange(hotel, 1, "Can I park there?"),
+            exchange(hotel + 1, 2, "When do we eat at {}?"),
+        ]
+        examples += examples_of(f"stay {hotel}", exchanges)
+    return Dataset("stays", hotels, examples)

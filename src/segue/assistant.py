@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from segue.documents import read_paths
 from segue.errors import InputError
+from segue.extras import require
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index, top
 from segue.index.store import open_store
@@ -18,10 +19,16 @@ from segue.selection.candidates import find_candidates
 from segue.selection.context import ContextReader
 from segue.selection.conversation import Messages, read_messages
 from segue.selection.fast import SHIPPED, FastSelector
+from segue.selection.folder import kind_of
 from segue.selection.selector import Ranking, Selector
 from segue.types import Message, Passage, Reply, Source
 
 PathLike = str | os.PathLike[str]
+
+
+class Model(NamedTuple):
+    selector: Selector
+    responder: Responder
 
 
 class Assistant:
@@ -33,11 +40,10 @@ class Assistant:
     The messages are the whole state, so one assistant serves many conversations and threads.
     """
 
-    def __init__(self, index: Index, encoder: Encoder, selector: Selector) -> None:
+    def __init__(self, index: Index, encoder: Encoder, model: Model) -> None:
         self._index = index
         self._contexts = ContextReader(index, encoder)
-        self._selector = selector
-        self._responder: Responder = QuoteResponder()
+        self._selector, self._responder = model
 
     @classmethod
     def from_files(
@@ -60,17 +66,17 @@ class Assistant:
         encoder: PathLike | None = None,
     ) -> Self:
         """From passages that you split yourself. Their ids must be unique."""
-        selector, loaded = load_selector(model), load_encoder(encoder)
-        return cls(Index(list(passages), loaded.embed), loaded, selector)
+        chosen, loaded = load_model(model), load_encoder(encoder)
+        return cls(Index(list(passages), loaded.embed), loaded, chosen)
 
     @classmethod
     def open(
         cls, index: PathLike, *, model: PathLike | None = None, encoder: PathLike | None = None
     ) -> Self:
         """From an index that `segue index` wrote."""
-        store, selector = open_store(index), load_selector(model)
+        store, chosen = open_store(index), load_model(model)
         loaded = load_encoder(encoder)
-        return cls(store.load(loaded), loaded, selector)
+        return cls(store.load(loaded), loaded, chosen)
 
     def select(self, messages: Messages, k: int = 5) -> list[Source]:
         """The best `k` passages for the last message, even where `reply` would abstain."""
@@ -80,21 +86,23 @@ class Assistant:
         return sources
 
     def reply(self, messages: Messages) -> Reply:
-        """What to say to the last message, and the source that it rests on."""
+        """What to say to the last message, and the sources that it rests on."""
         said = without_asides(read_messages(messages))
         if courtesy := smalltalk_reply(said[-1].text):
             return Reply(courtesy, "smalltalk", [], shift=0.0)
-        sources, ranking = self._rank(said, k=1)
+        sources, ranking = self._rank(said)
         had_topic = any(message.role == "user" for message in said[:-1])
         shift = ranking.shift if had_topic else 0.0
         if should_abstain(ranking):
             return Reply(ABSTENTION, "abstain", [], shift)
         return Reply(self._responder.respond(said, sources), "answer", sources, shift)
 
-    def _rank(self, messages: list[Message], k: int) -> tuple[list[Source], Ranking]:
+    def _rank(self, messages: list[Message], k: int | None = None) -> tuple[list[Source], Ranking]:
+        """The best `k` sources, or as many as the selector would have a reply rest on."""
         context = self._contexts.read(messages)
         candidates = find_candidates(context)
         ranking = self._selector.rank(context, candidates)
+        k = k or ranking.breadth
         best = top(ranking.probabilities, k)
         scores = dict(zip(candidates[best], ranking.probabilities[best].tolist(), strict=True))
         if k > len(candidates):  # the rest follow in the order of plain search
@@ -104,8 +112,18 @@ class Assistant:
         return sources[:k], ranking
 
 
-def load_selector(model: PathLike | None) -> Selector:
-    return FastSelector.load(SHIPPED if model in (None, "fast") else Path(model).expanduser())
+def folder_of(model: PathLike | None) -> Path:
+    return SHIPPED if model in (None, "fast") else Path(model).expanduser()
+
+
+def load_model(model: PathLike | None) -> Model:
+    folder = folder_of(model)
+    if kind_of(folder) != "take":
+        return Model(FastSelector.load(folder), QuoteResponder())
+    require("A take model", "torch", "transformers")
+    from segue.models.take.answering import load_take
+
+    return Model(*load_take(folder, judge=FastSelector.load(SHIPPED)))
 
 
 def _source(passage: Passage, score: float) -> Source:

@@ -10,6 +10,7 @@ from segue.selection.candidates import find_candidates
 from segue.selection.context import ContextReader
 from segue.selection.fast import FastSelector
 from segue.training.fast import Settings, fit
+from segue.training.run import Run
 from segue.training.samples import collate, samples_of, thin
 from segue.training.scenes import Scene
 from segue.types import Message
@@ -49,8 +50,9 @@ def test_every_parameter_gets_a_gradient(model, samples):
     assert [n for n, p in model.named_parameters() if p.dim() == 2 and not p.grad.any()] == []
 
 
-def test_it_overfits_a_few_dialogues(model, samples):
-    assert fit(model, samples, samples, Settings(epochs=60, batch_size=9), Random(0)) == (60, 1.0)
+def test_it_overfits_a_few_dialogues(model, samples, tmp_path):
+    result = fit(model, samples, samples, Settings(epochs=60, batch_size=9), Run(tmp_path, "x", ""))
+    assert (result.steps, result.best_score) == (60, 1.0)
 
 
 def test_batched_equals_single(model, samples, hotels, encoder):
@@ -65,7 +67,7 @@ def test_saved_weights_give_in_numpy_what_pytorch_gave(
 ):
     monkeypatch.setattr("segue.selection.fast.ROUTE_TEMPERATURE", 1)
     monkeypatch.setattr("segue.selection.fast.PULL_TO_PLAIN_SEARCH", 0)
-    fit(model, samples, samples, Settings(epochs=10), Random(0))
+    fit(model, samples, samples, Settings(epochs=10), Run(tmp_path, "x", ""))
     model.selector().save(tmp_path, {})
     context = ContextReader(hotel_index, encoder).read(SCENES[0].messages)
     ranking = FastSelector.load(tmp_path).rank(context, find_candidates(context))

@@ -60,7 +60,7 @@ def test_the_shipped_weights_are_small():
     [
         ("config.json", json.dumps({"model": "fast", "format": 99}), "newer segue"),
         ("config.json", "{", "not a model"),
-        ("model.safetensors", "junk", "not a model"),
+        ("model.safetensors", "junk", "damaged"),
     ],
 )
 def test_an_unusable_model_is_refused(tmp_path, name, content, cause):

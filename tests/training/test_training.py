@@ -6,8 +6,8 @@ from segue import Assistant
 from segue.datasets import for_training
 from segue.index.search import Index
 from segue.training.corpora import excerpt
-from segue.training.fast import hold_out
 from segue.training.scenes import Scenes
+from segue.training.splits import hold_out
 
 
 def test_held_out_dialogues_are_whole_and_apart(data):

@@ -6,16 +6,18 @@ import sys
 import click
 
 from segue.cli.answering import ask, chat
+from segue.cli.evaluating import evaluate
+from segue.cli.downloading import download
 from segue.cli.indexing import index
 from segue.cli.output import WarningFormatter, fail
-from segue.cli.research import evaluate, train
+from segue.cli.training import train
 from segue.errors import SegueError
 
 INTERRUPTED = 130
 
 
 @click.group(
-    commands=[chat, ask, index, train, evaluate],
+    commands=[chat, ask, index, train, evaluate, download],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="segue")

@@ -5,6 +5,9 @@ from pathlib import Path
 import click
 
 ANY_PATH = click.Path(path_type=Path)
+DATASETS = (
+    "wow, multidoc2dial, doc2dial, dstc9, doqa, wow-articles, written, or a file of your dialogues."
+)
 
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 model = click.option(
@@ -17,9 +20,8 @@ encoder = click.option(
 )
 data = click.option(
     "--data",
-    metavar="DIR",
+    metavar="PATH",
     type=ANY_PATH,
-    required=True,
-    help="A data set's folder, or the folder that holds the sets.",
+    help="The set's folder, or one that holds the sets. For your own dialogues, their documents.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -10,6 +10,7 @@ from segue.datasets import (
     doqa,
     dstc9,
     multidoc2dial,
+    wow,
     wow_articles,
     written,
 )
@@ -24,6 +25,7 @@ _PUBLIC = {
     "multidoc2dial": ("multidoc2dial", multidoc2dial),
     "doc2dial": ("doc2dial", doc2dial),
     "doqa": ("doqa", doqa),
+    "wow": ("wow", wow),
     "wow-articles": ("wow", wow_articles),
 }
 NAMES = (*_PUBLIC, "written")

@@ -1,1 +1,1 @@
-"""How well passages are chosen: metrics, and the plain searches to compare with."""
+"""How well a model chooses and replies: metrics, figures, and plain searches to compare with."""

@@ -42,6 +42,11 @@ class Match:
     subject_best: Floats  # the hybrid score of the subject's best passage
     subject_mean: Floats  # the mean cosine of its passages
 
+    @property
+    def likeliest_source(self) -> int:
+        """The row that this text most likely rested on, if it is a reply."""
+        return int((self.hybrid + self.phrases_held).argmax())
+
 
 class Index:
     def __init__(self, passages: Sequence[Passage], embed: Embed) -> None:

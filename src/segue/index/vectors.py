@@ -27,7 +27,7 @@ class VectorTable:
         vectors = self._encoder.embed(missing).astype(STORED_AS, copy=False)
         self._db.executemany(
             "INSERT OR IGNORE INTO vectors VALUES (?, ?)",
-            zip(map(_digest, missing), map(np.ndarray.tobytes, vectors), strict=True),
+            zip(map(digest, missing), map(np.ndarray.tobytes, vectors), strict=True),
         )
         return len(missing)
 
@@ -42,7 +42,7 @@ class VectorTable:
         return vectors
 
     def keep_only(self, texts: Iterable[str]) -> None:
-        wanted = set(map(_digest, texts))
+        wanted = set(map(digest, texts))
         stale = [
             row for row in self._db.execute("SELECT digest FROM vectors") if row[0] not in wanted
         ]
@@ -50,7 +50,7 @@ class VectorTable:
 
     def _stored(self, text: str) -> bytes | None:
         query = "SELECT vector FROM vectors WHERE digest = ?"
-        row = self._db.execute(query, (_digest(text),)).fetchone()
+        row = self._db.execute(query, (digest(text),)).fetchone()
         return row[0] if row else None
 
 
@@ -58,9 +58,7 @@ class CachedEncoder(Encoder):
     """Remembers vectors in $SEGUE_CACHE, for training and evaluation, which see texts again."""
 
     def __init__(self, encoder: Encoder) -> None:
-        folder = Path(os.environ.get("SEGUE_CACHE") or platformdirs.user_cache_dir("segue"))
-        folder.mkdir(parents=True, exist_ok=True)
-        self._path = folder / f"{NAME}.sqlite"
+        self._path = cache_file(NAME)
         self._encoder = encoder
         self._seen: dict[str, Floats] = {}
 
@@ -78,5 +76,11 @@ class CachedEncoder(Encoder):
         return vector
 
 
-def _digest(text: str) -> bytes:
+def cache_file(name: str) -> Path:
+    folder = Path(os.environ.get("SEGUE_CACHE") or platformdirs.user_cache_dir("segue"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{name}.sqlite"
+
+
+def digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()

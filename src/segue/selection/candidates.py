@@ -58,7 +58,7 @@ def _named(match: Match) -> Floats:
 def _around(context: Context, match: Match) -> Rows:
     """The passage that a reply most likely rested on, then its neighbours, nearest first."""
     outline = context.index.outline
-    used = int((match.hybrid + match.phrases_held).argmax())
+    used = match.likeliest_source
     rows, before, after = [used], used, used
     for _ in range(5):
         before, after = outline.previous[before], outline.next[after]

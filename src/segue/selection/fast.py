@@ -1,6 +1,5 @@
 """The `fast` selector, and the folder that holds its weights."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -9,17 +8,16 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from segue.errors import InputError
 from segue.index.encoder import NAME, Floats
 from segue.index.outline import Rows
 from segue.selection.context import Context
 from segue.selection.features import extract
+from segue.selection.folder import WEIGHTS, damaged, read_config, write_config
 from segue.selection.network import LAYERS, forward, softmax
 from segue.selection.selector import Ranking
 
 FORMAT = 1  # covers the features and the network as well as the files
 SHIPPED = Path(__file__).with_name("weights")
-CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 # On corpora unlike its own the network is too sure of itself. These two hedge its choice.
 ROUTE_TEMPERATURE = 2
@@ -43,27 +41,21 @@ class FastSelector:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        read_config(folder, "fast", FORMAT)
         try:
-            config = json.loads((folder / CONFIG).read_bytes())
-            kind, version = config["model"], int(config["format"])
             weights = load_file(folder / WEIGHTS)
-        except (OSError, ValueError, LookupError, TypeError, SafetensorError) as error:
-            raise InputError(
-                f"{folder} is not a model: give 'fast' or a folder that `segue train` wrote."
-            ) from error
-        if kind != "fast" or version > FORMAT:
-            raise InputError(f"The model in {folder} needs a newer segue.")
+        except (OSError, SafetensorError) as error:
+            raise damaged(folder) from error
         for name, shape in LAYERS.items():
             found = [np.shape(weights.get(f"{name}.{part}", ())) for part in ("weight", "bias")]
             if found != [shape, shape[1:]]:
-                raise InputError(f"The model in {folder} is damaged: train it again.")
+                raise damaged(folder)
         return cls(weights)
 
     def save(self, folder: Path, training: Mapping[str, Any]) -> None:
-        config = {"model": "fast", "format": FORMAT, "encoder": NAME, "training": training}
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WEIGHTS).write_bytes(save(self._weights))  # save_file would make it private
-        (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        write_config(folder, "fast", FORMAT, encoder=NAME, training=training)
 
 
 def _sigmoid(logit: float) -> float:

@@ -13,6 +13,7 @@ class Ranking:
     probabilities: Floats  # one for each candidate, in the candidates' order
     shift: float  # the probability that the last message changed the topic
     answerable: float  # the probability that the documents bear on it at all
+    breadth: int = 1  # how many of the best candidates the reply should rest on
 
 
 class Selector(Protocol):

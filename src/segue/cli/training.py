@@ -1,0 +1,129 @@
+"""`segue train`."""
+
+import os
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from segue.cli import options
+from segue.cli.output import inert, print_json
+from segue.errors import InputError
+from segue.extras import require
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Settings = TypeVar("Settings", bound="DataclassInstance")
+
+
+@click.command()
+@click.argument("model", metavar="MODEL", type=click.Choice(["fast", "take"]))
+@click.option(
+    "--dataset",
+    "names",
+    metavar="NAME|FILE",
+    multiple=True,
+    help=f"{options.DATASETS} Repeat it for several.",
+)
+@options.data
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    required=True,
+    help="The folder to write the model to. A run that was stopped there resumes.",
+)
+@click.option(
+    "--preset",
+    metavar="NAME",
+    help="For take, 'paper' (the default) or 'small', for a CPU. For fast, 'full' or 'small'.",
+)
+@click.option(
+    "--ablation",
+    type=click.Choice(["no-curriculum", "no-distillation", "soft", "hard"]),
+    help="For take: a row of the paper's Table 4.",
+)
+@click.option(
+    "--set",
+    "changes",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="For take: change a setting of the preset.",
+)
+@click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Stop after N steps.")
+@click.option("--seed", metavar="N", type=click.IntRange(0, 2**32), default=0, help="0 by default.")
+@options.encoder
+@options.as_json
+def train(
+    model: str,
+    names: tuple[str, ...],
+    data: Path | None,
+    out: Path,
+    preset: str | None,
+    ablation: str | None,
+    changes: tuple[str, ...],
+    max_steps: int | None,
+    seed: int,
+    encoder: str | None,
+    as_json: bool,
+) -> None:
+    """Train a model. MODEL is 'take' or 'fast'."""
+    require("Training", "torch", "accelerate", "transformers")
+    from segue import datasets
+    from segue.index.encoder import load_encoder
+    from segue.index.vectors import CachedEncoder
+
+    def inputs(names: tuple[str, ...]) -> tuple[list[datasets.Dataset], Path, CachedEncoder]:
+        corpora = [c for name in dict.fromkeys(names) for c in datasets.for_training(name, data)]
+        out.mkdir(parents=True, exist_ok=True)  # fails now rather than after the training
+        return corpora, out, CachedEncoder(load_encoder(encoder))
+
+    if model == "take":
+        from segue.models.take.settings import ABLATIONS, PRESETS
+
+        if not names:
+            raise click.UsageError("Say what to train take on, with --dataset.")
+        settings = replace(_preset(PRESETS, preset), **ABLATIONS.get(ablation or "", {}))
+        settings, given = _changed(settings, changes), inputs(names)
+        from segue.training.take import train_take  # slow, so after the checks
+
+        summary = train_take(*given, settings, max_steps, seed)
+    else:
+        if ablation or changes:
+            raise click.UsageError("--ablation and --set are for take.")
+        from segue.training import fast
+
+        chosen = replace(_preset(fast.PRESETS, preset), max_steps=max_steps, seed=seed)
+        summary = fast.train_fast(*inputs(names or tuple(fast.SCENES_PER_EXAMPLE)), chosen)
+
+    if os.environ.get("RANK", "0") != "0":  # of several processes, only the first speaks
+        return
+    if as_json:
+        print_json({"model": model, "out": str(out), **summary})
+    else:
+        accuracy = summary["held_out_accuracy"]
+        click.echo(f"Wrote {inert(str(out))}. R@1 on held-out conversations is {accuracy:.3f}.")
+
+
+def _preset(presets: dict[str, Settings], name: str | None) -> Settings:
+    """The first is the default."""
+    if name not in (None, *presets):
+        raise click.UsageError(f"There is no preset {name!r}: choose from {', '.join(presets)}.")
+    return presets[name or next(iter(presets))]
+
+
+def _changed(settings: Settings, changes: tuple[str, ...]) -> Settings:
+    kinds = {field.name: field.type for field in fields(settings)}
+    values: dict[str, Any] = {}
+    for change in changes:
+        name, _, value = change.partition("=")
+        name = name.strip().replace("-", "_")
+        if name not in kinds:
+            raise InputError(f"There is no setting {name!r}: choose from {', '.join(kinds)}.")
+        try:
+            values[name] = click.types.convert_type(kinds[name]).convert(value.strip(), None, None)
+        except click.BadParameter as error:
+            raise InputError(f"The setting {name} cannot be used: {error.message}") from None
+    return replace(settings, **values)

@@ -1,0 +1,86 @@
+"""Figures 2 and 3 of the TAKE paper."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Protocol, runtime_checkable
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from segue.datasets import Example
+from segue.evaluation.metrics import Figures, rank_of_gold, report
+from segue.evaluation.predictions import Prediction, Predictor, predict
+
+DEPTHS = range(1, 11)
+SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+
+
+@runtime_checkable
+class Routable(Protocol):
+    def routed(self, right_routes: float | None) -> Predictor: ...
+
+
+def draw_figures(
+    predictor: Predictor,
+    examples: Sequence[Example],
+    made: Sequence[Prediction],
+    history: str,
+    folder: Path,
+) -> None:
+    """`made` are the predictor's own predictions, with this history."""
+    plot_recall(made, examples, folder / "recall.png")
+    if isinstance(predictor, Routable):
+        learned, *forced = (
+            report(predict(predictor.routed(share), examples, history), examples)["all"]
+            for share in (None, *SHARES)
+        )
+        plot_routing(dict(zip(SHARES, forced, strict=True)), learned, folder / "routing.png")
+
+
+def plot_recall(predictions: Sequence[Prediction], examples: Sequence[Example], path: Path) -> None:
+    """Figure 2: R@k over all turns, and over those that the model took for shifted or inherited."""
+    turns = [
+        (rank_of_gold(p, e), (p.shift or 0) > 0.5)
+        for p, e in zip(predictions, examples, strict=True)
+    ]
+    groups = {
+        "all turns": [rank for rank, _ in turns],
+        "judged shifted": [rank for rank, is_shift in turns if is_shift],
+        "judged inherited": [rank for rank, is_shift in turns if not is_shift],
+    }
+    axes = _axes("k", "R@k (%)")
+    for (name, ranks), marker in zip(groups.items(), "os^", strict=True):
+        if ranks:
+            recall = [100 * fmean(rank <= k for rank in ranks) for k in DEPTHS]
+            axes.plot(DEPTHS, recall, marker=marker, label=f"{name} ({len(ranks):,})")
+    axes.set_xticks(DEPTHS)
+    _save(axes, path)
+
+
+def plot_routing(by_share: Mapping[float, Figures], learned: Figures, path: Path) -> None:
+    """Figure 3: accuracy against the share of turns that are routed as their label says."""
+    axes = _axes("later turns routed as labelled (%)", "accuracy (%)")
+    shares = [100 * figures.get("shift_accuracy", share) for share, figures in by_share.items()]
+    low, high = (
+        [100 * f["intervals"]["accuracy"][end] for f in by_share.values()] for end in (0, 1)
+    )
+    axes.plot(
+        shares, [100 * f["accuracy"] for f in by_share.values()], "o-", label="labels with noise"
+    )
+    axes.fill_between(shares, low, high, alpha=0.15, label="95 % interval")
+    point = 100 * learned.get("shift_accuracy", 1), 100 * learned["accuracy"]
+    axes.plot(*point, "o", color="red", label="the discriminator")
+    _save(axes, path)
+
+
+def _axes(x: str, y: str) -> Axes:
+    axes = Figure(figsize=(5, 3.4), layout="constrained").add_subplot(xlabel=x, ylabel=y)
+    axes.grid(alpha=0.3)
+    return axes
+
+
+def _save(axes: Axes, path: Path) -> None:
+    axes.legend()
+    assert isinstance(axes.figure, Figure)
+    axes.figure.savefig(path, dpi=120)

@@ -1,0 +1,39 @@
+"""What TAKE reads of a turn. Neither the gold passage nor a later turn has a place here."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from segue.types import Message, Passage
+
+TOPIC_WORDS, TITLE_WORDS = 8, 12  # so that long headings leave room for the text
+
+
+class Pair(NamedTuple):
+    """M_i of eq. 1."""
+
+    utterance: str
+    knowledge: str
+
+
+class Question(NamedTuple):
+    pool: list[Pair]  # the user's utterance with each candidate
+    history: list[Pair]  # each earlier utterance with the knowledge that answered it, oldest first
+
+
+def knowledge_of(passage: Passage) -> str:
+    topic = " ".join("".join(passage.topic[-1:]).split()[:TOPIC_WORDS])
+    title = " ".join(passage.title.split()[:TITLE_WORDS])
+    return ": ".join(filter(None, dict.fromkeys([topic, title, passage.text])))
+
+
+def question_of(
+    messages: Sequence[Message], used: Sequence[Passage | None], pool: Iterable[Passage]
+) -> Question:
+    """`used` has, for each message, the passage that it rested on, if any."""
+    utterance, history = "", []
+    for message, passage in zip(messages, used, strict=True):
+        if message.role == "user":
+            utterance = message.text
+        elif passage:
+            history.append(Pair(utterance, knowledge_of(passage)))
+    return Question([Pair(utterance, knowledge_of(passage)) for passage in pool], history)

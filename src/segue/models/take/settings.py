@@ -1,0 +1,103 @@
+"""Everything that can be chosen about a TAKE model. docs/take.md explains each setting."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from segue.errors import InputError
+
+SUPERVISIONS = ("labels", "soft", "hard")
+MAY_BE_ZERO = ("encoder_learning_rate", "decoder_epochs", "decoder_turns", "dropout", "alpha")
+MOST_TOKENS = 512  # that BERT reads, and half of what GPT-2 does
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's."""
+
+    encoder: str = "google-bert/bert-base-uncased"
+    utterance_tokens: int = 33
+    knowledge_tokens: int = 34
+    pool_size: int = 32
+    history_layers: int = 5
+    history_heads: int = 2
+    dropout: float = 0.1
+
+    epochs: int = 10
+    batch_size: int = 2  # dialogues
+    accumulation: int = 16
+    encoder_learning_rate: float = 1e-5  # 0 freezes the encoder
+    learning_rate: float = 6e-5
+    max_gradient_norm: float = 0.4
+    alpha: float = 0.5
+    curriculum: bool = True
+    distillation: bool = True
+    supervision: str = "labels"
+
+    decoder: str = "openai-community/gpt2"
+    decoder_knowledge_tokens: int = 62
+    decoder_context_tokens: int = 127
+    decoder_reply_tokens: int = 50
+    decoder_epochs: int = 5  # 0 trains no decoder, and the model quotes
+    decoder_turns: int = 0  # to train on; 0 is all
+    decoder_batch_size: int = 4  # turns
+    decoder_accumulation: int = 16
+    decoder_learning_rate: float = 3e-5
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if field.type not in (int, float):
+                continue
+            if not (0 < value < float("inf") or (value == 0 and name in MAY_BE_ZERO)):
+                bound = "0 or more" if name in MAY_BE_ZERO else "more than 0"
+                raise InputError(f"The setting {name} must be {bound}, not {value}.")
+        if self.dropout >= 1:
+            raise InputError("The setting dropout must be less than 1.")
+        if self.supervision not in SUPERVISIONS:
+            raise InputError(f"The setting supervision must be one of {', '.join(SUPERVISIONS)}.")
+        if self.utterance_tokens + self.knowledge_tokens + 3 > MOST_TOKENS:
+            raise InputError(f"The encoder reads at most {MOST_TOKENS - 3} tokens of text in all.")
+        decoded = self.decoder_context_tokens + self.decoder_reply_tokens
+        if 2 * self.decoder_knowledge_tokens + decoded + 4 > 2 * MOST_TOKENS:
+            raise InputError(
+                f"The decoder reads at most {2 * MOST_TOKENS - 4} tokens of text in all."
+            )
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.encoder_learning_rate == 0
+
+    @property
+    def has_teacher(self) -> bool:
+        return self.distillation and self.supervision == "labels"
+
+
+PRESETS = {
+    "paper": Settings(),
+    "small": Settings(
+        # Pretrained on pairs in the very form of eq. 1, so it is of use without tuning.
+        encoder="cross-encoder/ms-marco-MiniLM-L6-v2",
+        encoder_learning_rate=0,
+        knowledge_tokens=64,
+        pool_size=10,
+        history_layers=1,
+        batch_size=8,
+        accumulation=1,
+        learning_rate=3e-4,
+        decoder="distilbert/distilgpt2",
+        decoder_knowledge_tokens=96,
+        decoder_context_tokens=48,
+        decoder_epochs=1,
+        decoder_turns=1200,
+        decoder_accumulation=2,
+        decoder_learning_rate=1e-4,
+    ),
+}
+
+# Table 4
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "no-curriculum": {"curriculum": False},
+    "no-distillation": {"curriculum": False, "distillation": False},
+    "soft": {"supervision": "soft"},
+    "hard": {"supervision": "hard"},
+}

@@ -1,0 +1,42 @@
+"""Which examples are fitted, and which choose the best epoch."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from segue.datasets import Dataset, Example
+
+HELD_OUT_ONE_IN = 10  # dialogues
+
+
+def hold_out(dataset: Dataset) -> tuple[Dataset, Dataset]:
+    """Whole dialogues to fit on, and others to choose the epoch by: the official ones, if any."""
+    examples, held_out = dataset.examples, dataset.development
+    if not held_out:
+        digests = {e.dialogue: zlib.crc32(e.dialogue.encode()) for e in examples}
+        chosen = {name for name, digest in digests.items() if digest % HELD_OUT_ONE_IN == 0}
+        if len(chosen) in (0, len(digests)):  # as chance can have it with a few dialogues
+            chosen = set(list(digests)[-1:])
+        held_out = [example for example in examples if example.dialogue in chosen]
+        examples = [example for example in examples if example.dialogue not in chosen]
+    return (
+        replace(dataset, examples=examples, development=[]),
+        replace(dataset, examples=held_out, development=[]),
+    )
+
+
+def dialogues_of(examples: Iterable[Example]) -> list[list[Example]]:
+    dialogues = defaultdict(list)
+    for example in examples:
+        dialogues[example.dialogue].append(example)
+    return list(dialogues.values())
+
+
+def narrowed(dataset: Dataset, examples: list[Example]) -> Dataset:
+    """These examples, over only the passages and topics that they touch."""
+    used = {turn.passage for e in examples for turn in (*e.turns, e.answer)}
+    topics = {passage.topic for passage in dataset.passages if passage.id in used} - {()}
+    used.update(id_ for example in examples for id_ in example.pool)
+    passages = [p for p in dataset.passages if p.id in used or p.topic in topics]
+    return replace(dataset, passages=passages, examples=examples, development=[])

@@ -1,0 +1,224 @@
+"""`segue train take`: the knowledge selector in its two stages, and then the decoder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from segue.datasets import Dataset, Example
+from segue.errors import InputError
+from segue.evaluation.pools import cut_around_gold, shuffled, with_pools
+from segue.evaluation.take import Reader, with_distant_labels
+from segue.index.encoder import Encoder
+from segue.models.pretrained import padded
+from segue.models.take.decoder import Decoder, Prompt
+from segue.models.take.inputs import Question
+from segue.models.take.loss import STAGE_TWO, loss_of
+from segue.models.take.model import Take
+from segue.models.take.selector import KnowledgeSelector
+from segue.models.take.settings import Settings
+from segue.training.run import Run, identity_of
+from segue.training.splits import dialogues_of, hold_out, narrowed
+from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
+
+WHITENED_PAIRS = 20_000
+DECODER_DEVELOPMENT_SHARE = 0.05  # of the turns that it trains on, at most
+
+
+class Lesson(NamedTuple):
+    question: Question
+    gold: list[int]  # 1 for each right candidate, 0 for the others
+    is_shift: bool
+
+
+Dialogue = list[Lesson]
+Exchange = tuple[Prompt, str]
+
+
+class SelectionTask(Task[Dialogue]):
+    def __init__(self, selector: KnowledgeSelector) -> None:
+        super().__init__()
+        self.selector = selector
+
+    def forward(self, items: Sequence[Dialogue], done: float) -> Tensor:
+        lessons = [lesson for dialogue in items for lesson in dialogue]
+        output = self.selector([lesson.question for lesson in lessons])
+        gold = padded([lesson.gold for lesson in lessons]).bool().to(output.student.device)
+        is_shift = gold.new_tensor([lesson.is_shift for lesson in lessons])
+        network, settings = self.selector.network, self.selector.settings
+        losses = loss_of(network, output, gold, is_shift, int(10 * done), settings)
+        return torch.stack([part.mean() for part in losses.split(list(map(len, items)))]).mean()
+
+    def scores(self, items: Sequence[Dialogue]) -> list[float]:
+        """Accuracy, with the student's routing."""
+        lessons = [lesson for dialogue in items for lesson in dialogue]
+        choices = self.selector.choose([lesson.question for lesson in lessons])
+        return [
+            lesson.gold[choice.probabilities.argmax()]
+            for lesson, choice in zip(lessons, choices, strict=True)
+        ]
+
+    def learning_rates(self) -> dict[nn.Module, float]:
+        settings = self.selector.settings
+        return {
+            self.selector.encoder: settings.encoder_learning_rate,
+            self.selector.network: settings.learning_rate,
+        }
+
+
+class GenerationTask(Task[Exchange]):
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__()
+        self.decoder = decoder
+
+    def forward(self, items: Sequence[Exchange], done: float) -> Tensor:
+        losses: Tensor = self.decoder(*zip(*items, strict=True))
+        return losses.mean()
+
+    def scores(self, items: Sequence[Exchange]) -> list[float]:
+        """Log-likelihood for each token."""
+        return [-loss for loss in self.decoder(*zip(*items, strict=True)).tolist()]
+
+    def learning_rates(self) -> dict[nn.Module, float]:
+        return {self.decoder: self.decoder.settings.decoder_learning_rate}
+
+
+def train_take(
+    datasets: Sequence[Dataset],
+    out: Path,
+    encoder: Encoder,
+    settings: Settings,
+    max_steps: int | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Writes the model to `out`, and returns the summary that is stored with it."""
+    accelerator = start_accelerator()
+    torch.manual_seed(seed)
+    # Before the long work, so that a wrong name or a lost network is told at once.
+    take = Take(KnowledgeSelector(settings), Decoder(settings) if settings.decoder_epochs else None)
+
+    step_size = settings.batch_size * settings.accumulation
+    parts = [_split(dataset, max_steps and max_steps * step_size, seed) for dataset in datasets]
+    if not any(fitted.examples for fitted, _ in parts):
+        raise InputError("Training needs two dialogues at least: one is held out.")
+    identity = identity_of((settings, max_steps, seed), parts)
+    runs = [Run(out, part, identity) for part in ("selector", "decoder")]
+
+    schedule = Schedule(
+        settings.epochs,
+        settings.batch_size,
+        settings.accumulation,
+        max_steps,
+        settings.max_gradient_norm,
+        best_from=STAGE_TWO / 10 + 1e-9,  # until then the student, who routes, has learnt nothing
+        seed=seed,
+    )
+    with accelerator.main_process_first():  # it fills the caches for the others
+        training, development = _lessons(parts, encoder, settings.pool_size)
+        if settings.is_frozen:
+            _encode_once(take.selector.to(accelerator.device), training, development)
+    result = Trainer(SelectionTask(take.selector), schedule, runs[0]).fit(training, development)
+    summary: dict[str, Any] = {
+        "datasets": list(dict.fromkeys(dataset.name for dataset in datasets)),
+        "seed": seed,
+        "turns": sum(map(len, training)),
+        "steps": result.steps,
+        "best_step": result.best_step,
+        "held_out_accuracy": round(result.best_score, 4),
+    }
+    if take.decoder:
+        result = _fit_decoder(take.decoder, parts, schedule, runs[1])
+        summary |= {"decoder_steps": result.steps, "held_out_loss": round(-result.best_score, 4)}
+    if accelerator.is_main_process:
+        take.save(out, summary)
+        for run in runs:
+            run.finish()
+    return summary
+
+
+def _split(dataset: Dataset, most_dialogues: int | None, seed: int) -> tuple[Dataset, Dataset]:
+    """A run that stops within its first epoch prepares no more than it will see."""
+    fitted, held_out = hold_out(with_distant_labels(dataset))
+    dialogues, others = dialogues_of(fitted.examples), dialogues_of(held_out.examples)
+    if most_dialogues is None or most_dialogues >= len(dialogues):
+        return fitted, held_out
+    rng = Random(seed)
+    seen = [e for dialogue in rng.sample(dialogues, most_dialogues) for e in dialogue]
+    scored = rng.sample(others, 1 + (len(others) - 1) * most_dialogues // len(dialogues))
+    kept = [example for dialogue in scored for example in dialogue]
+    corpus = narrowed(dataset, seen + kept)
+    return replace(corpus, examples=seen), replace(corpus, examples=kept)
+
+
+def _lessons(
+    parts: Sequence[tuple[Dataset, Dataset]], encoder: Encoder, pool_size: int
+) -> tuple[list[Dialogue], list[Dialogue]]:
+    """Training pools are cut and given their gold. Development pools are as evaluation has them."""
+    training: list[Dialogue] = []
+    development: list[Dialogue] = []
+    for fitted, held_out in parts:
+        reader, count = Reader(fitted.passages), len(fitted.examples)
+        examples = with_pools(
+            fitted.examples + held_out.examples, fitted.passages, encoder, pool_size
+        )
+        training += _dialogues([cut_around_gold(e, pool_size) for e in examples[:count]], reader)
+        development += _dialogues([shuffled(example) for example in examples[count:]], reader)
+    return training, development
+
+
+def _dialogues(examples: list[Example], reader: Reader) -> list[Dialogue]:
+    return [
+        [
+            Lesson(
+                reader.question(e), [int(id_ in e.gold) for id_ in e.pool], e.kind != "inherited"
+            )
+            for e in dialogue
+        ]
+        for dialogue in dialogues_of(examples)
+    ]
+
+
+def _encode_once(
+    selector: KnowledgeSelector, training: list[Dialogue], development: list[Dialogue]
+) -> None:
+    fitted, held_out = (
+        [pair for dialogue in part for lesson in dialogue for pair in lesson.question.pool]
+        for part in (training, development)
+    )
+    selector.encoder.freeze(on_disk=True)
+    selector.encoder.prepare(fitted + held_out)
+    sample = Random(0).sample(fitted, min(len(fitted), WHITENED_PAIRS))
+    selector.network.whitening.fit(selector.encoder(sample))
+
+
+def _fit_decoder(
+    decoder: Decoder, parts: Sequence[tuple[Dataset, Dataset]], schedule: Schedule, run: Run
+) -> Result:
+    settings, rng = decoder.settings, Random(schedule.seed)
+    schedule = replace(
+        schedule,
+        epochs=settings.decoder_epochs,
+        batch_size=settings.decoder_batch_size,
+        accumulation=settings.decoder_accumulation,
+        is_linear=False,
+        best_from=0,
+    )
+    training, development = (_exchanges(side) for side in zip(*parts, strict=True))
+    training = rng.sample(training, min(len(training), settings.decoder_turns or len(training)))
+    scored = max(round(DECODER_DEVELOPMENT_SHARE * len(training)), settings.decoder_batch_size)
+    development = rng.sample(development, min(len(development), scored))
+    return Trainer(GenerationTask(decoder), schedule, run).fit(training, development)
+
+
+def _exchanges(datasets: Sequence[Dataset]) -> list[Exchange]:
+    """The decoder learns from the gold knowledge."""
+    return [
+        (reader.prompt(example, [example.answer.passage or min(example.gold)]), example.answer.text)
+        for dataset in datasets
+        for reader in [Reader(dataset.passages)]
+        for example in dataset.examples
+    ]
