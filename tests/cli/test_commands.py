@@ -58,6 +58,13 @@ def test_an_index_follows_its_files_and_outlives_them(segue, handbook, tmp_path)
         ("index {docs} --out {tmp}", "not a segue index"),
         ("evaluate --dataset dstc9 --data {tmp}", "knowledge.json"),
         ("train slow --data {tmp} --out {tmp}", "'slow'"),
+        ("train take --data {tmp} --out {tmp}", "--dataset"),
+        ("train take --dataset wow --out {tmp}", "needs --data"),
+        ("train take --dataset wow --out {tmp} --preset full", "paper, small"),
+        ("train take --dataset wow --out {tmp} --set colour=red", "no setting 'colour'"),
+        ("train take --dataset wow --out {tmp} --set epochs=many", "not a valid integer"),
+        ("train take --dataset wow --out {tmp} --set epochs=0", "more than 0"),
+        ("evaluate --dataset written --routing random", "for a take model"),
     ],
 )
 def test_a_mistake_gets_one_line(segue, handbook, tmp_path, arguments, cause):

@@ -6,8 +6,8 @@ import sys
 import click
 
 from segue.cli.answering import ask, chat
-from segue.cli.evaluating import evaluate
 from segue.cli.downloading import download
+from segue.cli.evaluating import evaluate
 from segue.cli.indexing import index
 from segue.cli.output import WarningFormatter, fail
 from segue.cli.training import train

@@ -88,7 +88,7 @@ def evaluate(
         logger.warning("BLEU, ROUGE and METEOR are left out: they need segue's [all] extra.")
         replies = 0
 
-    reports = {}
+    reports: dict[str, Report] = {}
     for kind in ("gold", "own") if history == "both" else (history,):
         made = predict(predictor, examples, kind)
         if figures and not reports:

@@ -27,6 +27,7 @@ class Example:
     is_elliptical: bool = False  # it needs the history, though it shifts: "And the large one?"
     pool: tuple[str, ...] = ()  # the candidates' ids, where the set gives them; else the corpus
     id: str = ""  # what the set's official scorer calls this turn
+    has_gold_history: bool = True  # if not, earlier turns' passages were guessed from their text
 
     @property
     def messages(self) -> list[dict[str, str]]:

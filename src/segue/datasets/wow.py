@@ -1,6 +1,7 @@
 """Wizard of Wikipedia: the wizard chooses one sentence, or none, from a pool for each reply."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -134,13 +135,13 @@ def _single_turn(row: Record, sentences: _Sentences) -> Example:
         gold = sentences.id_of(**row["pool"][row["gold_index"]])
     exchanges.append(exchange(messages[-1], row["response"] or "", gold))
     *_, example = examples_of(row["dialogue_id"], exchanges)
-    return example
+    return replace(example, has_gold_history=False)
 
 
 def _likeliest_source(reply: str, pool: list[Passage]) -> str | None:
     said = set(_terms(reply))
     shared = {passage.id: len(said.intersection(_terms(passage.text))) for passage in pool}
-    best = max(sorted(shared), key=shared.__getitem__)
+    best = max(shared, key=shared.__getitem__)  # of equals the first, so the chosen topic's
     return best if shared[best] >= LEAST_SHARED_TERMS else None
 
 

@@ -29,25 +29,27 @@ class Predictor(Protocol):
 
 
 def predict(predictor: Predictor, examples: Sequence[Example], history: str) -> list[Prediction]:
-    """With "own" history, an earlier turn that is itself an example rests on the model's choice."""
+    """With "own" history, each earlier turn rests on the model's choice, or else on nothing."""
     made: dict[int, Prediction] = {}
-    chosen: dict[
-        tuple[tuple[Turn, ...], Turn], str
-    ] = {}  # by what was said, and the recorded reply
+    chosen: dict[tuple[str | None, ...], str] = {}
 
     def retold(example: Example) -> Example:
+        if history == "gold" or not example.has_gold_history:
+            return example
         turns = list(example.turns)
         for position, turn in enumerate(example.turns):
-            if choice := chosen.get((example.turns[:position], turn)):
-                turns[position] = predictor.retell(turn, choice)
+            choice = turn.passage and chosen.get(_key(example.turns[:position], turn))
+            turns[position] = (
+                predictor.retell(turn, choice) if choice else Turn(turn.role, turn.text)
+            )
         return replace(example, turns=tuple(turns))
 
     with progress(f"Evaluating with {history} history", len(examples), "turns") as bar:
         for rows in _shortest_first(examples):
             predictions = predictor.predict([retold(examples[row]) for row in rows])
-            made.update(zip(rows, predictions, strict=True))
-            for row in rows if history == "own" else ():
-                chosen[examples[row].turns, examples[row].answer] = made[row].ranking[0]
+            for row, prediction in zip(rows, predictions, strict=True):
+                made[row] = prediction
+                chosen[_key(examples[row].turns, examples[row].answer)] = prediction.ranking[0]
             bar.update(len(rows))
     return [made[row] for row in range(len(examples))]
 
@@ -62,6 +64,11 @@ def with_replies(
     texts = predictor.reply([examples[row] for row in rows], [made[row] for row in rows])
     replies = dict(zip(rows, texts, strict=True))
     return [prediction._replace(reply=replies.get(row)) for row, prediction in enumerate(made)]
+
+
+def _key(said: Sequence[Turn], reply: Turn) -> tuple[str | None, ...]:
+    """Not the dialogue's id, since some sets give each turn as a dialogue of its own."""
+    return (*(turn.text for turn in said), reply.passage)
 
 
 def _shortest_first(examples: Sequence[Example]) -> Iterator[list[int]]:

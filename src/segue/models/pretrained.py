@@ -31,7 +31,8 @@ def token_ids(tokenizer: PreTrainedTokenizerBase, text: str, most: int) -> list[
     """The first `most` tokens. A marker such as [SEP] that someone typed stays plain text."""
     # A lone surrogate, as half of a cut emoji is, would make the tokenizer raise.
     readable = text[: most * CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
-    return tokenizer.encode(readable, add_special_tokens=False, split_special_tokens=True)[:most]
+    ids: list[int] = tokenizer.encode(readable, add_special_tokens=False, split_special_tokens=True)
+    return ids[:most]
 
 
 def padded(rows: list[list[int]], fill: int = 0, *, left: bool = False) -> torch.Tensor:

@@ -21,9 +21,9 @@ class Question(NamedTuple):
 
 
 def knowledge_of(passage: Passage) -> str:
-    topic = " ".join("".join(passage.topic[-1:]).split()[:TOPIC_WORDS])
-    title = " ".join(passage.title.split()[:TITLE_WORDS])
-    return ": ".join(filter(None, dict.fromkeys([topic, title, passage.text])))
+    topic = "".join(name for name in passage.topic[-1:] if name != passage.title)
+    headings = topic.split()[:TOPIC_WORDS], passage.title.split()[:TITLE_WORDS]
+    return ": ".join(filter(None, dict.fromkeys([*map(" ".join, headings), passage.text])))
 
 
 def question_of(

@@ -122,5 +122,5 @@ class HistoryEncoder(nn.Module):
 @torch.no_grad()
 def _faint(layer: nn.Linear) -> nn.Linear:
     for parameter in layer.parameters():
-        parameter *= FAINT
+        parameter.mul_(FAINT)
     return layer

@@ -65,4 +65,6 @@ class KnowledgeSelector(nn.Module):
 
 def _gather(vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
     """As `vectors[rows]`, whose gradient on a CPU depends on how threads happen to run."""
-    return vectors.index_select(0, rows.clamp(min=0).flatten()).unflatten(0, rows.shape)
+    return vectors.index_select(0, rows.clamp(min=0).flatten()).view(
+        *rows.shape, *vectors.shape[1:]
+    )

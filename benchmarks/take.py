@@ -1,0 +1,163 @@
+"""The tables of the TAKE paper, one command each.
+
+    python benchmarks/take.py 2 --data DIR --work DIR [--dataset NAME] [--preset small]
+
+Trains what the work folder lacks, and prints Markdown. docs/take-results.md has the figures.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification
+
+from segue.datasets import Dataset, Example, for_evaluation, for_training, wow
+from segue.evaluation.baselines import evaluate_baselines
+from segue.evaluation.metrics import Figures, Report, report
+from segue.evaluation.predictions import Prediction, predict, with_replies
+from segue.evaluation.take import TakePredictor, prepare
+from segue.index.encoder import Encoder, load_encoder
+from segue.index.search import Index, top
+from segue.index.vectors import CachedEncoder
+from segue.models.take.encoder import MixedEncoder
+from segue.models.take.model import Take
+from segue.models.take.settings import ABLATIONS, PRESETS
+from segue.selection.folder import CONFIG
+from segue.training.take import train_take
+
+TEXT_METRICS = ("bleu-1", "bleu-4", "rouge-1", "rouge-l", "meteor")
+ROUTINGS = {"learned": None, "random": 0.5, "80 %": 0.8, "90 %": 0.9, "100 %": 1.0}
+TOP_TWO = {"TAKE": "none", "TAKE R@2": "all", "TAKE Inh R@2": "inherited"}
+
+Row = list[str]
+
+
+@dataclass
+class Experiment:
+    """The rows of each table, on one split."""
+
+    arguments: argparse.Namespace
+    dataset: Dataset
+    encoder: Encoder
+
+    def table_2(self) -> Iterator[Row]:
+        predictor, examples = self.full
+        reports = {
+            f"TAKE, {history} history": report(predict(predictor, examples, history), examples)
+            for history in ("gold", "own")
+        }
+        reports["untrained encoder"] = self._untrained(predictor, examples)
+        index = Index(self.dataset.passages, self.encoder.embed)
+        reports |= evaluate_baselines(index, self.encoder, examples)
+        kinds = reports["untrained encoder"]
+        yield ["Accuracy", *(f"{kind} ({f['turns']:,})" for kind, f in kinds.items()), "R@5", "MRR"]
+        for name, scores in reports.items():
+            overall, *by_kind = scores.values()
+            accuracies = [_with_interval(overall), *(_percent(f["accuracy"]) for f in by_kind)]
+            yield [name, *accuracies, _percent(overall["r@5"]), _percent(overall["mrr"])]
+
+    def table_4(self) -> Iterator[Row]:
+        predictor, _ = self.full
+        ablated = {
+            name: replace(self._trained(name)[0], written=predictor.written) for name in ABLATIONS
+        }
+        return self._rows({"TAKE": predictor, **ablated})
+
+    def table_6(self) -> Iterator[Row]:
+        predictor, _ = self.full
+        return self._rows({name: replace(predictor, top_two=t) for name, t in TOP_TWO.items()})
+
+    def table_7(self) -> Iterator[Row]:
+        return self._rows({name: self.full[0].routed(share) for name, share in ROUTINGS.items()})
+
+    @cached_property
+    def full(self) -> tuple[TakePredictor, list[Example]]:
+        return self._trained(None)
+
+    def _trained(self, ablation: str | None) -> tuple[TakePredictor, list[Example]]:
+        arguments = self.arguments
+        folder, settings = arguments.work / (ablation or "take"), PRESETS[arguments.preset]
+        if ablation:  # the decoder trains on gold knowledge, so the full model's serves them all
+            settings = replace(settings, **ABLATIONS[ablation], decoder_epochs=0)
+        if not (folder / CONFIG).exists():
+            train_take(
+                for_training(arguments.dataset, arguments.data), folder, self.encoder, settings
+            )
+        take = Take.load(folder)
+        if ablation:
+            take = replace(take, decoder=self.full[0].take.decoder)
+        predictor, examples = prepare(take, self.dataset, self.encoder)
+        return replace(predictor, top_two="none"), examples  # as outside the paper's Table 6
+
+    def _rows(self, predictors: dict[str, TakePredictor]) -> Iterator[Row]:
+        _, examples = self.full
+        yield ["", "Gold history", "Own history", "Routed right", *map(str.upper, TEXT_METRICS)]
+        for name, predictor in predictors.items():
+            made = predict(predictor, examples, "gold")
+            gold = report(with_replies(predictor, examples, made, self.arguments.replies), examples)
+            own = report(predict(predictor, examples, "own"), examples)
+            others = [_percent(gold["all"].get(m)) for m in ("shift_accuracy", *TEXT_METRICS)]
+            yield [name, _with_interval(gold["all"]), _with_interval(own["all"]), *others]
+
+    @torch.no_grad()
+    def _untrained(self, predictor: TakePredictor, examples: list[Example]) -> Report:
+        """On TAKE's own pairs: a reranker's score, or for another encoder a cosine."""
+        settings = predictor.take.selector.settings
+        encoder = MixedEncoder(
+            settings.encoder, settings.utterance_tokens, settings.knowledge_tokens
+        )
+        encoder.to(predictor.take.selector.encoder.bert.device).freeze(on_disk=settings.is_frozen)
+        reranker = None
+        if "SequenceClassification" in str(
+            AutoConfig.from_pretrained(settings.encoder).architectures
+        ):
+            reranker = AutoModelForSequenceClassification.from_pretrained(settings.encoder)
+        made = []
+        for example in examples:
+            pairs = encoder(predictor.reader.question(example).pool).cpu()
+            if reranker:
+                scores = reranker.classifier(reranker.base_model.pooler(pairs))[:, 0]
+            else:
+                scores = torch.cosine_similarity(pairs[:, 1], pairs[:, 2])
+            made.append(Prediction([example.pool[at] for at in top(scores.numpy(), len(scores))]))
+        return report(made, examples)
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{100 * share:.1f}"
+
+
+def _with_interval(figures: Figures) -> str:
+    low, high = map(_percent, figures["intervals"]["accuracy"])
+    return f"{_percent(figures['accuracy'])} ({low} to {high})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tables", nargs="+", choices=["2", "4", "6", "7"])
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
+    parser.add_argument("--work", type=Path, required=True, help="where the models are kept")
+    parser.add_argument("--dataset", default="wow")
+    parser.add_argument("--split", help="by default, both of wow's")
+    parser.add_argument("--preset", choices=PRESETS, default="paper")
+    parser.add_argument("--replies", type=int, help="generate for only so many turns")
+    arguments = parser.parse_args()
+
+    encoder = CachedEncoder(load_encoder())
+    is_every_split = arguments.dataset == "wow" and not arguments.split
+    for split in wow.SPLITS if is_every_split else [arguments.split]:
+        dataset = for_evaluation(arguments.dataset, arguments.data, split)
+        experiment = Experiment(arguments, dataset, encoder)
+        for table in arguments.tables:
+            head, *rows = getattr(experiment, f"table_{table}")()
+            print(f"### Table {table}: {dataset.name} {split or ''}\n")
+            for row in (head, ["---"] * len(head), *rows):
+                print(f"| {' | '.join(row)} |")
+            print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
