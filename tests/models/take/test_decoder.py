@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from segue.models.take.decoder import Decoder, Prompt
+from segue.models.take.settings import PRESETS
 
 PROMPTS = [
     Prompt(("Dogs stay free.",), ("Hello", "Hi there", "Can my dog come?")),
@@ -28,13 +29,15 @@ def test_each_part_is_opened_and_typed_by_its_segment_token(decoder):
     assert (ids == kinds[-1]).sum() == 1  # what the document says stays text
 
 
-def test_the_loss_is_gpt2s_own_on_the_reply(decoder):
+def test_the_loss_is_on_each_token_of_the_reply_and_its_end(decoder):
     reply = [*decoder._tokens(REPLIES[0], 50), decoder.tokenizer.eos_token_id]
-    inputs = decoder._inputs(PROMPTS[:1], [reply])
-    labels = inputs["input_ids"].clone()
-    labels[:, : -len(reply)] = -100
-    wanted = decoder.gpt(**inputs, labels=labels).loss
+    logits = decoder.gpt(**decoder._inputs(PROMPTS[:1], [reply])).logits[0, -len(reply) - 1 : -1]
+    wanted = torch.nn.functional.cross_entropy(logits[:, :50257], torch.tensor(reply))
     torch.testing.assert_close(decoder(PROMPTS[:1], REPLIES[:1])[0], wanted)
+
+
+def test_the_segment_tokens_do_not_unsettle_a_pretrained_decoder():
+    assert Decoder(PRESETS["small"]).eval()(PROMPTS, REPLIES).max() < 6  # a blind guess has 10.8
 
 
 def test_it_learns_two_replies_and_batched_equals_single(decoder):

@@ -46,6 +46,8 @@ class Decoder(nn.Module):
         labels = padded(targets, -1, left=True).to(self.gpt.device)  # (B, reply)
         # Padding is on the left, so the replies end together and only they need logits.
         logits = self.gpt(**inputs, logits_to_keep=labels.shape[1], use_cache=False).logits
+        # The segment tokens are never said. Their logits start at 0, far above every word's.
+        logits = logits[..., : min(self._segments)]
         losses = functional.cross_entropy(
             logits.flatten(0, 1).float(), labels.flatten(), ignore_index=-1, reduction="none"
         )

@@ -69,7 +69,8 @@ class AttentionPooling(nn.Module):
 class AdditiveAttention(nn.Module):
     """Eqs. 7 and 10: a query (B, W) and keys (B, D, W) to log-probabilities (B, D)."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, sharpness: float = 1) -> None:
+        """`sharpness` is how strongly likeness counts at the start."""
         super().__init__()
         self.w = nn.Linear(width, width)
         self.u = nn.Linear(width, width, bias=False)
@@ -80,7 +81,7 @@ class AdditiveAttention(nn.Module):
             self.w.weight[half : 2 * half] = -self.w.weight[:half]
             self.u.weight.copy_(-self.w.weight)
             self.w.bias.fill_(MOST_CURVED)
-            self.v.weight.fill_(width**-0.5)
+            self.v.weight.fill_(sharpness * width**-0.5)
 
     def forward(self, query: Tensor, keys: Tensor, present: Tensor) -> Tensor:
         logits: Tensor = self.v((self.w(keys) + self.u(query)[:, None]).tanh())[..., 0]

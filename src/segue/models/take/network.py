@@ -46,7 +46,8 @@ class Network(nn.Module):
         self.history = HistoryEncoder(width, settings)
         self.inherited_query = Perceptron(width, inputs=2)
         self.inherited_key = Perceptron(width)
-        self.inherited = AdditiveAttention(width)
+        # Its query and its keys are both knowledge, so their likeness tells from the first step.
+        self.inherited = AdditiveAttention(width, sharpness=10)
 
         self.topic = Perceptron(width)
         self.student = nn.Linear(4 * width, 1)
