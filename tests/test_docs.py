@@ -1,11 +1,13 @@
 """The manual says what the product does."""
 
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 from segue.cli import segue as command_group
+from segue.models.take.settings import PRESETS
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,3 +36,12 @@ def test_every_command_and_option_is_documented():
     for name, command in command_group.commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
         assert [words for words in (f"segue {name}", *flags) if words not in page] == []
+
+
+def test_the_table_of_takes_settings_is_true():
+    rows = re.findall(
+        r"^\| `(\w+)` \| (\S+) \| (\S+) \|", (ROOT / "docs/take.md").read_text("utf-8"), re.M
+    )
+    for column, preset in enumerate(PRESETS.values()):
+        stated = {name: values[column].strip("`").lower() for name, *values in rows}
+        assert stated == {name: str(value).lower() for name, value in asdict(preset).items()}
