@@ -24,12 +24,11 @@ from segue.index.search import Index, top
 from segue.index.vectors import CachedEncoder
 from segue.models.take.encoder import MixedEncoder
 from segue.models.take.model import Take
-from segue.models.take.settings import ABLATIONS, PRESETS
+from segue.models.take.settings import ABLATIONS, PRESETS, ROUTINGS
 from segue.selection.folder import CONFIG
 from segue.training.take import train_take
 
 TEXT_METRICS = ("bleu-1", "bleu-4", "rouge-1", "rouge-l", "meteor")
-ROUTINGS = {"learned": None, "random": 0.5, "80 %": 0.8, "90 %": 0.9, "100 %": 1.0}
 TOP_TWO = {"TAKE": "none", "TAKE R@2": "all", "TAKE Inh R@2": "inherited"}
 
 Row = list[str]
@@ -44,6 +43,9 @@ class Experiment:
     encoder: Encoder
 
     def table_2(self) -> Iterator[Row]:
+        return self._rows({"TAKE": self.full[0]})
+
+    def table_baselines(self) -> Iterator[Row]:
         predictor, examples = self.full
         reports = {
             f"TAKE, {history} history": report(predict(predictor, examples, history), examples)
@@ -79,8 +81,10 @@ class Experiment:
 
     def _trained(self, ablation: str | None) -> tuple[TakePredictor, list[Example]]:
         arguments = self.arguments
-        folder, settings = arguments.work / (ablation or "take"), PRESETS[arguments.preset]
+        name = f"{Path(arguments.dataset).stem}-{arguments.preset}"
+        folder, settings = arguments.work / name / (ablation or "take"), PRESETS[arguments.preset]
         if ablation:  # the decoder trains on gold knowledge, so the full model's serves them all
+            settings = self.full[0].take.selector.settings
             settings = replace(settings, **ABLATIONS[ablation], decoder_epochs=0)
         if not (folder / CONFIG).exists():
             train_take(
@@ -137,7 +141,7 @@ def _with_interval(figures: Figures) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", nargs="+", choices=["2", "4", "6", "7"])
+    parser.add_argument("tables", nargs="+", choices=["2", "4", "6", "7", "baselines"])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
     parser.add_argument("--work", type=Path, required=True, help="where the models are kept")
     parser.add_argument("--dataset", default="wow")

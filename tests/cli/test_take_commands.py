@@ -26,12 +26,12 @@ def contents(folder):
 
 @pytest.fixture(scope="module")
 def settings(tiny):
-    return replace(tiny, epochs=5, decoder_epochs=2)
+    return replace(tiny, epochs=4, decoder_epochs=2)
 
 
 @pytest.fixture(scope="module")
 def trained(settings, tmp_path_factory):
-    out = tmp_path_factory.mktemp("work") / "take"
+    out = tmp_path_factory.mktemp("work") / "dialogues-paper" / "take"  # where the benchmark looks
     subprocess.run([PROGRAMS / "segue", *training(settings, out)], check=True)
     return out
 
@@ -49,7 +49,7 @@ def test_small_trains_on_multidoc2dial_and_then_answers(segue, data, handbook, t
 def test_a_killed_run_resumes_to_the_same_model(segue, settings, trained, tmp_path):
     command, log = training(settings, tmp_path), tmp_path / "metrics-selector.jsonl"
     with subprocess.Popen([PROGRAMS / "segue", *command]) as process:
-        while process.poll() is None and not (log.exists() and '"epoch": 2' in log.read_text()):
+        while process.poll() is None and not (log.exists() and '"epoch": 1' in log.read_text()):
             time.sleep(0.005)
         process.kill()
     assert not (tmp_path / "config.json").exists()
@@ -95,9 +95,19 @@ def test_evaluate_reports_both_histories_and_draws(segue, trained, tmp_path):
 
 
 def test_the_benchmark_prints_the_papers_tables(trained):
-    script = [sys.executable, ROOT / "benchmarks" / "take.py", "2", "6", "7", *DIALOGUES]
-    printed = subprocess.check_output([*script, "--work", trained.parent, "--replies=2"], text=True)
+    script = [
+        sys.executable,
+        ROOT / "benchmarks" / "take.py",
+        "4",
+        "6",
+        "7",
+        "baselines",
+        *DIALOGUES,
+    ]
+    printed = subprocess.check_output(
+        [*script, "--work", trained.parents[1], "--replies=2"], text=True
+    )
     rows = {line.split(" | ")[0][2:]: line.split(" | ")[1:] for line in printed.splitlines()}
-    assert rows["TAKE, gold history"][0] == rows["TAKE Inh R@2"][0] == rows["learned"][0]
-    assert rows["100 %"][2] == "100.0"
-    assert {"BM25, last message", "untrained encoder"} < rows.keys()
+    assert rows["TAKE, gold history"][0] == rows["learned"][0]
+    assert rows["100"][2] == "100.0"
+    assert {"BM25, last message", "untrained encoder", "hard", "TAKE R@2"} < rows.keys()

@@ -64,3 +64,17 @@ def test_a_run_leaves_a_model_and_its_logs(tiny, stays, encoder, tmp_path):
 def test_one_dialogue_is_too_few(tiny, stays, encoder, tmp_path):
     with pytest.raises(SegueError, match="two dialogues"):
         train_take([replace(stays, examples=stays.examples[:3])], tmp_path, encoder, tiny)
+
+
+def test_a_decoder_that_diverges_does_not_cost_the_selector(tiny, stays, encoder, tmp_path, caplog):
+    with pytest.raises(SegueError, match="decoder diverged"):
+        train_take(
+            [stays], tmp_path, encoder, replace(tiny, decoder_learning_rate=1e30), max_steps=2
+        )
+    train_take([stays], tmp_path, encoder, tiny, max_steps=2)
+    assert caplog.messages == ["Resuming the selector after step 2."]
+
+
+def test_a_selector_that_diverges_on_its_last_step_is_not_saved(tiny, stays, encoder, tmp_path):
+    with pytest.raises(SegueError, match="selector diverged"):
+        train_take([stays], tmp_path, encoder, replace(tiny, learning_rate=1e30), max_steps=1)

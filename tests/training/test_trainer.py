@@ -82,7 +82,7 @@ def test_a_checkpoint_of_another_run_or_a_damaged_one_is_not_resumed(tmp_path):
 
 
 def test_a_loss_that_is_no_number_stops_the_run(tmp_path):
-    with pytest.raises(SegueError, match="lower the learning rate"):
+    with pytest.raises(SegueError, match="lower its learning rate"):
         fit(Line(rate=1e30), tmp_path)
 
 

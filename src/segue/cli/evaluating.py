@@ -10,15 +10,13 @@ import click
 from segue.cli import options
 from segue.cli.output import print_json
 from segue.extras import has, require
+from segue.models.take.settings import ROUTINGS
 
 if TYPE_CHECKING:
     from segue.datasets import Dataset, Example
     from segue.evaluation.metrics import Report
     from segue.evaluation.predictions import Predictor
     from segue.index.encoder import Encoder
-
-# The share of turns that are routed by their label. A coin is right half of the time.
-ROUTINGS = {"learned": None, "random": 0.5, "80": 0.8, "90": 0.9, "100": 1.0}
 
 logger = logging.getLogger(__name__)
 

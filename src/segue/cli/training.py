@@ -1,5 +1,6 @@
 """`segue train`."""
 
+import logging
 import os
 from dataclasses import fields, replace
 from pathlib import Path
@@ -11,11 +12,14 @@ from segue.cli import options
 from segue.cli.output import inert, print_json
 from segue.errors import InputError
 from segue.extras import require
+from segue.models.take.settings import ABLATIONS, PRESETS
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 Settings = TypeVar("Settings", bound="DataclassInstance")
+
+logger = logging.getLogger(__name__)
 
 
 @click.command()
@@ -42,7 +46,7 @@ Settings = TypeVar("Settings", bound="DataclassInstance")
 )
 @click.option(
     "--ablation",
-    type=click.Choice(["no-curriculum", "no-distillation", "soft", "hard"]),
+    type=click.Choice(list(ABLATIONS)),
     help="For take: a row of the paper's Table 4.",
 )
 @click.option(
@@ -74,15 +78,16 @@ def train(
     from segue import datasets
     from segue.index.encoder import load_encoder
     from segue.index.vectors import CachedEncoder
+    from segue.selection.folder import CONFIG
 
     def inputs(names: tuple[str, ...]) -> tuple[list[datasets.Dataset], Path, CachedEncoder]:
         corpora = [c for name in dict.fromkeys(names) for c in datasets.for_training(name, data)]
+        if (out / CONFIG).exists():
+            logger.warning("This run will replace the model in %s when it ends.", out)
         out.mkdir(parents=True, exist_ok=True)  # fails now rather than after the training
         return corpora, out, CachedEncoder(load_encoder(encoder))
 
     if model == "take":
-        from segue.models.take.settings import ABLATIONS, PRESETS
-
         if not names:
             raise click.UsageError("Say what to train take on, with --dataset.")
         settings = replace(_preset(PRESETS, preset), **ABLATIONS.get(ablation or "", {}))

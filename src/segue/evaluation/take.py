@@ -10,7 +10,7 @@ from segue.evaluation.predictions import DEPTH, Prediction
 from segue.index.encoder import Encoder
 from segue.index.outline import Outline
 from segue.index.search import top
-from segue.models.take.decoder import Prompt
+from segue.models.take.decoder import Prompt, breadth
 from segue.models.take.inputs import Question, question_of
 from segue.models.take.model import Take
 from segue.progress import progress
@@ -78,7 +78,9 @@ class TakePredictor:
 
     def reply(self, examples: Sequence[Example], made: Sequence[Prediction]) -> list[str]:
         prompts = [
-            self.reader.prompt(example, prediction.ranking[: self._breadth(prediction)])
+            self.reader.prompt(
+                example, prediction.ranking[: breadth(prediction.shift or 0, self.top_two)]
+            )
             for example, prediction in zip(examples, made, strict=True)
         ]
         if self.take.decoder is None:
@@ -97,10 +99,6 @@ class TakePredictor:
 
     def routed(self, right_routes: float | None) -> Self:
         return replace(self, right_routes=right_routes)
-
-    def _breadth(self, prediction: Prediction) -> int:
-        is_inherited = (prediction.shift or 0) <= 0.5
-        return 2 if self.top_two == "all" or (self.top_two == "inherited" and is_inherited) else 1
 
 
 def prepare(take: Take, dataset: Dataset, encoder: Encoder) -> tuple[TakePredictor, list[Example]]:

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
+from segue.errors import SegueError
 from segue.index.encoder import DIMENSIONS, NAME, Encoder, Floats
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL)"
@@ -64,7 +65,11 @@ class CachedEncoder(Encoder):
 
     def embed(self, texts: Sequence[str]) -> Floats:
         if unseen := [text for text in texts if text not in self._seen]:
-            with closing(sqlite3.connect(self._path, timeout=60)) as db, db:
+            with (
+                using_cache(self._path),
+                closing(sqlite3.connect(self._path, timeout=60)) as db,
+                db,
+            ):
                 db.execute(SCHEMA)
                 table = VectorTable(db, self._encoder)
                 table.add(unseen)
@@ -80,6 +85,16 @@ def cache_file(name: str) -> Path:
     folder = Path(os.environ.get("SEGUE_CACHE") or platformdirs.user_cache_dir("segue"))
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{name}.sqlite"
+
+
+@contextmanager
+def using_cache(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise SegueError(
+            f"The cache {path} cannot be used ({error}): delete it, or set SEGUE_CACHE."
+        ) from error
 
 
 def digest(text: str) -> bytes:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from segue.index.encoder import Floats
-from segue.index.vectors import SCHEMA, cache_file, digest
+from segue.index.vectors import SCHEMA, cache_file, digest, using_cache
 from segue.progress import progress
 
 Input = TypeVar("Input", bound=Hashable)
@@ -20,8 +20,10 @@ STORED_AT_ONCE = 512  # inputs: a run that is killed loses no more than these
 class VectorCache:
     def __init__(self, name: str | None) -> None:
         """In $SEGUE_CACHE under `name`, or else in a file that goes when the program ends."""
-        self._db = sqlite3.connect(cache_file(name) if name else "", timeout=60)
-        self._db.execute(SCHEMA)
+        self._path = cache_file(name) if name else ""
+        with using_cache(self._path):
+            self._db = sqlite3.connect(self._path, timeout=60)
+            self._db.execute(SCHEMA)
 
     def add(self, inputs: Iterable[Input], encode: Callable[[list[Input]], Floats]) -> None:
         """Encodes and stores the inputs that it lacks. Inputs are texts, or tuples of texts."""
@@ -30,7 +32,7 @@ class VectorCache:
             for start in range(0, len(missing), STORED_AT_ONCE):
                 new = missing[start : start + STORED_AT_ONCE]
                 vectors = map(np.ndarray.tobytes, encode(new).astype(STORED_AS))
-                with self._db:
+                with using_cache(self._path), self._db:
                     rows = zip(map(_key, new), vectors, strict=True)
                     self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
                 bar.update(len(new))

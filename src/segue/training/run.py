@@ -42,8 +42,8 @@ class Run:
         self._last.parent.mkdir(parents=True, exist_ok=True)
         if self._last.exists() and self._notes()["identity"] != identity:
             raise InputError(
-                f"{out} holds an unfinished run with other settings or data: repeat that run's "
-                f"command to resume it, or delete {self._last.parent}."
+                f"{out} holds a {part} that was begun with other settings or data: repeat that "
+                f"command to resume it, or delete {self._last}."
             )
 
     def resume(self, model: nn.Module, optimizer: AcceleratedOptimizer, *, is_main: bool) -> State:
@@ -109,7 +109,10 @@ def identity_of(settings: object, splits: Iterable[tuple[Dataset, Dataset]]) -> 
     digest = hashlib.sha256(ascii(settings).encode())
     for fitted, held_out in splits:
         examples = (*fitted.examples, *held_out.examples)
-        for value in (*fitted.passages, *((e.turns, e.answer, e.pool) for e in examples)):
+        for value in (
+            *fitted.passages,
+            *((e.turns, e.answer, e.pool, sorted(e.gold)) for e in examples),
+        ):
             digest.update(ascii(value).encode())
     return digest.hexdigest()
 

@@ -1,7 +1,9 @@
 """`segue train take`: the knowledge selector in its two stages, and then the decoder."""
 
+import logging
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -25,8 +27,11 @@ from segue.training.run import Run, identity_of
 from segue.training.splits import dialogues_of, hold_out, narrowed
 from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
 
+WIDEST_FOR_A_CPU = 384
 WHITENED_PAIRS = 20_000
 DECODER_DEVELOPMENT_SHARE = 0.05  # of the turns that it trains on, at most
+
+logger = logging.getLogger(__name__)
 
 
 class Lesson(NamedTuple):
@@ -59,6 +64,8 @@ class SelectionTask(Task[Dialogue]):
         choices = self.selector.choose([lesson.question for lesson in lessons])
         return [
             lesson.gold[choice.probabilities.argmax()]
+            if math.isfinite(choice.probabilities.sum())
+            else math.nan
             for lesson, choice in zip(lessons, choices, strict=True)
         ]
 
@@ -101,12 +108,24 @@ def train_take(
     # Before the long work, so that a wrong name or a lost network is told at once.
     take = Take(KnowledgeSelector(settings), Decoder(settings) if settings.decoder_epochs else None)
 
+    if accelerator.device.type == "cpu" and take.selector.encoder.width > WIDEST_FOR_A_CPU:
+        logger.warning("There is no GPU, and this encoder is slow without one: try --preset small.")
+
     step_size = settings.batch_size * settings.accumulation
     parts = [_split(dataset, max_steps and max_steps * step_size, seed) for dataset in datasets]
     if not any(fitted.examples for fitted, _ in parts):
         raise InputError("Training needs two dialogues at least: one is held out.")
-    identity = identity_of((settings, max_steps, seed), parts)
-    runs = [Run(out, part, identity) for part in ("selector", "decoder")]
+    runs = []
+    for part in ("selector", "decoder")[: 2 if take.decoder else 1]:
+        # Each part goes by its own settings: mending the decoder's must not cost the selector.
+        own = {
+            n: v
+            for n, v in asdict(settings).items()
+            if n.startswith("decoder") == (part == "decoder")
+        }
+        runs.append(
+            Run(out, part, identity_of((own, settings.max_gradient_norm, max_steps, seed), parts))
+        )
 
     schedule = Schedule(
         settings.epochs,

@@ -10,12 +10,13 @@ import random
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Generic, NamedTuple, TypeVar
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from torch import Tensor, nn
 
 from segue.errors import SegueError
@@ -73,8 +74,20 @@ def start_accelerator() -> Accelerator:
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     # A stage, or a route that no turn of a batch takes, leaves some parameters unused.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    # The others wait while the first process encodes a data set, which can take hours.
+    patient = InitProcessGroupKwargs(timeout=timedelta(days=1))
     is_cpu = not torch.cuda.is_available()
-    return Accelerator(cpu=is_cpu, mixed_precision=precision, kwargs_handlers=[unused])
+    return Accelerator(cpu=is_cpu, mixed_precision=precision, kwargs_handlers=[unused, patient])
+
+
+@contextmanager
+def _telling_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise SegueError(
+            "The GPU is out of memory: lower the batch size, and raise the accumulation to match."
+        ) from error
 
 
 class Trainer(Generic[Item]):
@@ -105,6 +118,10 @@ class Trainer(Generic[Item]):
                 if is_scored := ends_epoch or state.step == len(plan):
                     figures["development"] = self._score(development)
                     self._keep_if_best(state, figures["development"], len(plan))
+                if not all(map(math.isfinite, figures.values())):
+                    raise SegueError(
+                        f"The {run.part} diverged at step {state.step}: lower its learning rate."
+                    )
                 if is_main:
                     run.log(state.step, figures)
                     if is_scored or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
@@ -127,6 +144,7 @@ class Trainer(Generic[Item]):
             for number, items in enumerate(steps, 1):
                 yield epoch, items, number == len(steps)
 
+    @_telling_of_memory()
     def _step(self, items: list[Item], step: int, steps: int) -> float:
         accelerator, schedule = self._accelerator, self._schedule
         rank, processes = accelerator.process_index, accelerator.num_processes
@@ -146,13 +164,10 @@ class Trainer(Generic[Item]):
                 # Every item weighs the same, also in a step that is not full.
                 accelerator.backward(loss * processes / schedule.batch_size / schedule.accumulation)
             total += loss.detach()
-        mean = float(accelerator.reduce(total, "sum")) / len(items)
-        if not math.isfinite(mean):
-            raise SegueError(f"The loss is {mean} at step {step + 1}: lower the learning rate.")
         accelerator.clip_grad_norm_(self._task.parameters(), schedule.max_gradient_norm)
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return mean
+        return float(accelerator.reduce(total, "sum")) / len(items)
 
     @torch.no_grad()
     def _score(self, development: Sequence[Item]) -> float:

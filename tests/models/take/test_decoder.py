@@ -17,11 +17,11 @@ def decoder(tiny):
 
 
 def test_each_part_is_opened_and_typed_by_its_segment_token(decoder):
-    prompt = Prompt(("one", "two <response>"), ("old " * 600, "new"))
+    prompt = Prompt(("one", "two <response>"), ("old " * 600, "older " * 600 + "new"))
     inputs = decoder._inputs([prompt], [decoder._tokens("yes", 5)])
     [ids], [types] = inputs["input_ids"], inputs["token_type_ids"]
     text = decoder.tokenizer.decode(ids)
-    assert text.startswith("<knowledge> one<knowledge> two <response><context> old old")
+    assert text.startswith("<knowledge> one<knowledge> two <response><context> older older")
     assert text.endswith(" new\n<response> yes")
     kinds, counts = types.unique_consecutive(return_counts=True)
     assert decoder.tokenizer.decode(kinds) == "<knowledge><context><response>"

@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 import torch
 
+from segue import SegueError
 from segue.evaluation.take import Reader
 from segue.models.take.inputs import Pair, Question
 from segue.models.take.layers import MOST_TURNS, AdditiveAttention, Whitening
+from segue.models.take.network import Network
 from segue.models.take.selector import KnowledgeSelector
+from segue.models.take.settings import Settings
 
 
 @pytest.fixture
@@ -118,3 +121,31 @@ def test_whitening_centres_and_tames_a_loud_direction():
     even = whitening(pairs)
     assert even.mean(0).abs().max() < 1e-4
     assert even.std(0).max() / even.std(0).min() < 3.2  # it was 10
+
+
+def test_half_precision_keeps_the_ranking():
+    torch.manual_seed(0)
+    network = Network(768, Settings(history_layers=1)).eval()
+    pool, history = 0.3 * torch.randn(20, 32, 3, 768), 0.3 * torch.randn(20, 2, 3, 768)
+    inputs = pool, torch.ones(20, 32, dtype=torch.bool), history, torch.full((20,), 2)
+    with torch.autocast("cpu", torch.bfloat16):
+        halved = network(*inputs)
+    for selector in ("shifted", "inherited"):
+        wanted = getattr(network(*inputs), selector)
+        torch.testing.assert_close(
+            getattr(halved, selector), wanted, atol=0.05 * wanted.std().item(), rtol=0
+        )
+
+
+def test_an_encoder_of_another_kind_is_refused(tiny):
+    with pytest.raises(SegueError, match="not like BERT"):
+        KnowledgeSelector(replace(tiny, encoder=tiny.decoder))
+
+
+def test_a_damaged_cache_is_named(selector, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEGUE_CACHE", str(tmp_path))
+    selector.encoder.freeze(on_disk=True)
+    [cache] = tmp_path.iterdir()
+    cache.write_text("junk " * 100)
+    with pytest.raises(SegueError, match=cache.name):
+        selector.encoder.freeze(on_disk=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from segue.index.outline import Rows
-from segue.models.take.decoder import Decoder, Prompt
+from segue.models.take.decoder import Decoder, Prompt, breadth
 from segue.models.take.inputs import question_of
 from segue.models.take.model import Take
 from segue.models.take.selector import KnowledgeSelector
@@ -37,8 +37,7 @@ class TakeSelector:
             np.pad(choice.probabilities, (0, len(candidates) - len(pool))),
             choice.shift,
             self._judge.rank(context, candidates).answerable,
-            # Section 3.5: a second passage helps the decoder only where the topic is inherited.
-            breadth=2 if choice.shift <= 0.5 and self._model.settings.decoder_epochs else 1,
+            breadth(choice.shift) if self._model.settings.decoder_epochs else 1,
         )
 
 

@@ -1,5 +1,6 @@
 """TAKE's decoder (section 2.5): GPT-2 words a reply from the knowledge and the dialogue."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,16 +11,20 @@ from torch.nn import functional
 from transformers import AutoModelForCausalLM
 
 from segue.errors import InputError
-from segue.models.pretrained import load_pretrained, padded, token_ids
+from segue.models.pretrained import CHARACTERS_PER_TOKEN, load_pretrained, padded, token_ids
 from segue.models.take.settings import Settings
 
 SEGMENTS = ("<knowledge>", "<context>", "<response>")
-CONTEXT_MESSAGE_TOKENS = 512  # the most of one message that is read, to take its end from
 
 
 class Prompt(NamedTuple):
     knowledge: tuple[str, ...]  # the best first
     context: tuple[str, ...]  # the messages, oldest first
+
+
+def breadth(shift: float, top_two: str = "inherited") -> int:
+    """How many passages the decoder gets. A second helps only on inherited turns (section 3.5)."""
+    return 2 if top_two == "all" or (top_two == "inherited" and shift <= 0.5) else 1
 
 
 class Decoder(nn.Module):
@@ -97,7 +102,8 @@ class Decoder(nn.Module):
         said: list[int] = []
         for message in reversed(prompt.context):
             if len(said) < most:
-                said = [*self._tokens(f"{message}\n", CONTEXT_MESSAGE_TOKENS), *said]
+                end = message[-most * CHARACTERS_PER_TOKEN :]
+                said = [*self._tokens(f"{end}\n", sys.maxsize), *said]
         known = [
             self._tokens(text, self.settings.decoder_knowledge_tokens) for text in prompt.knowledge
         ]

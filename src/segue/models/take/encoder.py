@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel
 
+from segue.errors import InputError
 from segue.models.cache import VectorCache
 from segue.models.pretrained import load_pretrained, padded, token_ids
 from segue.models.take.inputs import Pair
@@ -16,12 +18,16 @@ from segue.models.take.inputs import Pair
 CLS, UTTERANCE, KNOWLEDGE = PARTS = range(3)  # a pair's three vectors
 FIRST_SEP, LAST_SEP, PADDING = 3, 4, 5  # tokens that belong to none of them
 CPU_BATCH, GPU_BATCH = 16, 256  # pairs of like length, so that little of a batch is padding
+CACHED_TEXTS = 2**18
 
 
 class MixedEncoder(nn.Module):
     def __init__(self, name: str, utterance_tokens: int, knowledge_tokens: int) -> None:
         super().__init__()
         self.bert, self.tokenizer = load_pretrained(name, AutoModel)
+        if None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
+            raise InputError(f"The encoder {name} is not like BERT: it has no [CLS] or no [SEP].")
+        self._tokens = lru_cache(CACHED_TEXTS)(partial(token_ids, self.tokenizer))
         self.bert.pooler = None  # type: ignore[assignment]  # eq. 4 takes its place
         self.width: int = self.bert.config.hidden_size
         self._lengths = utterance_tokens, knowledge_tokens
@@ -66,9 +72,7 @@ class MixedEncoder(nn.Module):
 
     def _mix(self, pair: Pair) -> tuple[list[int], list[int]]:
         """Eq. 1: the tokens, and the part that each belongs to."""
-        said, known = (
-            token_ids(self.tokenizer, *cut) for cut in zip(pair, self._lengths, strict=True)
-        )
+        said, known = map(self._tokens, pair, self._lengths)
         cls, sep = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         parts = [CLS, *[UTTERANCE] * len(said), FIRST_SEP, *[KNOWLEDGE] * len(known), LAST_SEP]
         return [cls, *said, sep, *known, sep], parts

@@ -1,6 +1,7 @@
 """What TAKE reads of a turn. Neither the gold passage nor a later turn has a place here."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from segue.types import Message, Passage
@@ -20,6 +21,7 @@ class Question(NamedTuple):
     history: list[Pair]  # each earlier utterance with the knowledge that answered it, oldest first
 
 
+@lru_cache(2**18)  # so that the pools which hold a passage share one text
 def knowledge_of(passage: Passage) -> str:
     topic = "".join(name for name in passage.topic[-1:] if name != passage.title)
     headings = topic.split()[:TOPIC_WORDS], passage.title.split()[:TITLE_WORDS]
@@ -34,6 +36,6 @@ def question_of(
     for message, passage in zip(messages, used, strict=True):
         if message.role == "user":
             utterance = message.text
-        elif passage:
+        elif passage and utterance:
             history.append(Pair(utterance, knowledge_of(passage)))
     return Question([Pair(utterance, knowledge_of(passage)) for passage in pool], history)

@@ -84,8 +84,11 @@ class AdditiveAttention(nn.Module):
             self.v.weight.fill_(sharpness * width**-0.5)
 
     def forward(self, query: Tensor, keys: Tensor, present: Tensor) -> Tensor:
-        logits: Tensor = self.v((self.w(keys) + self.u(query)[:, None]).tanh())[..., 0]
-        return logits.float().masked_fill(~present, ABSENT).log_softmax(-1)
+        # The logits share a large offset, beside which half precision would lose their differences.
+        with torch.autocast(keys.device.type, enabled=False):
+            hidden = self.w(keys.float()) + self.u(query.float())[:, None]
+            logits: Tensor = self.v(hidden.tanh())[..., 0]
+        return logits.masked_fill(~present, ABSENT).log_softmax(-1)
 
 
 class HistoryEncoder(nn.Module):

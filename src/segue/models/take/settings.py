@@ -103,3 +103,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "soft": {"supervision": "soft"},
     "hard": {"supervision": "hard"},
 }
+
+# Table 7: the share of turns that are routed by their label. A coin is right half of the time.
+ROUTINGS = {"learned": None, "random": 0.5, "80": 0.8, "90": 0.9, "100": 1.0}
