@@ -103,7 +103,8 @@ class Experiment:
             made = predict(predictor, examples, "gold")
             gold = report(with_replies(predictor, examples, made, self.arguments.replies), examples)
             own = report(predict(predictor, examples, "own"), examples)
-            others = [_percent(gold["all"].get(m)) for m in ("shift_accuracy", *TEXT_METRICS)]
+            others = [_percent(gold["all"].get("shift_accuracy"))]
+            others += [_with_margin(gold["all"], metric) for metric in TEXT_METRICS]
             yield [name, _with_interval(gold["all"]), _with_interval(own["all"]), *others]
 
     @torch.no_grad()
@@ -137,6 +138,13 @@ def _percent(share: float | None) -> str:
 def _with_interval(figures: Figures) -> str:
     low, high = map(_percent, figures["intervals"]["accuracy"])
     return f"{_percent(figures['accuracy'])} ({low} to {high})"
+
+
+def _with_margin(figures: Figures, metric: str) -> str:
+    if metric not in figures:
+        return ""
+    low, high = figures["intervals"][metric]
+    return f"{_percent(figures[metric])} ±{_percent((high - low) / 2)}"
 
 
 def main() -> None:

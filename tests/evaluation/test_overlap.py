@@ -50,4 +50,6 @@ def test_meteor_matches_synonyms(tmp_path):
     (folder / "lexnames").write_text("00\tnoun.artifact\t1\n")
     (folder / "data.noun").write_text("00000000 00 n 02 car 0 auto 0 000 | a vehicle\n")
     (folder / "index.noun").write_text("auto n 1 0 1 0 00000000\ncar n 1 0 1 0 00000000\n")
+    for path in tmp_path.rglob("*"):
+        path.chmod(0o700)  # NLTK refuses what others can write to
     assert meteor_with(tmp_path) == (pytest.approx(1 - 0.5 * (1 / 2) ** 3), "")

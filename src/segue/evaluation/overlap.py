@@ -38,7 +38,8 @@ def has_wordnet() -> bool:
         wordnet.ensure_loaded()
     except LookupError:
         logger.warning(
-            "METEOR is left out, because it needs WordNet: run `python -m nltk.downloader wordnet`."
+            "METEOR is left out, because NLTK finds no WordNet that only you can write to: "
+            "run `python -m nltk.downloader wordnet`."
         )
         return False
     return True
