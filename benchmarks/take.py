@@ -17,6 +17,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 from segue.datasets import Dataset, Example, for_evaluation, for_training, wow
 from segue.evaluation.baselines import evaluate_baselines
 from segue.evaluation.metrics import Figures, Report, report
+from segue.evaluation.pools import with_pools
 from segue.evaluation.predictions import Prediction, predict, with_replies
 from segue.evaluation.take import TakePredictor, prepare
 from segue.index.encoder import Encoder, load_encoder
@@ -52,6 +53,10 @@ class Experiment:
             for history in ("gold", "own")
         }
         reports["untrained encoder"] = self._untrained(predictor, examples)
+        if not self.dataset.examples[0].pool:
+            size = predictor.take.selector.settings.pool_size
+            found = with_pools(self.dataset.examples, self.dataset.passages, self.encoder, size)
+            reports["the index's order"] = report([Prediction(e.pool) for e in found], examples)
         index = Index(self.dataset.passages, self.encoder.embed)
         reports |= evaluate_baselines(index, self.encoder, examples)
         kinds = reports["untrained encoder"]
