@@ -30,6 +30,11 @@ class Example:
     has_gold_history: bool = True  # if not, earlier turns' passages were guessed from their text
 
     @property
+    def source(self) -> str:
+        """Of the right passages, the one that the recorded reply rested on."""
+        return self.answer.passage or min(self.gold)
+
+    @property
     def messages(self) -> list[dict[str, str]]:
         return [{"role": turn.role, "content": turn.text} for turn in self.turns]
 

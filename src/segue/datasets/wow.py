@@ -7,6 +7,7 @@ from typing import Any
 
 from segue.datasets.example import Dataset, Example, Exchange, examples_of
 from segue.datasets.files import read_json, read_json_lines
+from segue.datasets.wow_articles import Articles, titles_by_sentence, training_articles
 from segue.index import lexical
 from segue.index.search import top
 from segue.types import Passage
@@ -18,7 +19,6 @@ NOTHING = "no_passages_used"
 RETRIEVED = 7  # articles for each of the last two messages, as when the set was collected
 LEAST_SHARED_TERMS = 2
 
-Articles = dict[str, list[str]]  # each title's sentences
 Record = dict[str, Any]
 
 
@@ -86,11 +86,8 @@ def _exchanges(dialogue: Record, sentences: _Sentences) -> Iterator[Exchange]:
 
 def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Example]:
     """For a copy with only gold sentences: BM25 over a bank of articles makes the pools."""
-    unseen = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
-    withheld = {entry["title"] for row in unseen for entry in row["pool"]}
-    bank = {t: s for t, s in read_json(folder / "passage_bank.json").items() if t not in withheld}
-    titles = list(bank)
-    title_of = {sentence.strip(): title for title, text in bank.items() for sentence in text}
+    bank = training_articles(folder)
+    titles, title_of = list(bank), titles_by_sentence(bank)
     postings = lexical.Postings(_terms(" ".join([title, *text])) for title, text in bank.items())
 
     def exchanges(turns: Iterable[Record], topic: str) -> Iterator[Exchange]:

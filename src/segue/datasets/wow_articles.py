@@ -12,24 +12,33 @@ from segue.datasets.files import read_json, read_json_lines
 from segue.types import Passage
 
 SPLITS = ("seen",)
+BANK = "passage_bank.json"
+
+Articles = dict[str, list[str]]  # each title's sentences
 
 
 def training(folder: Path) -> Dataset:
-    """Without the articles that the unseen test split offers."""
-    pools = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
-    return _dataset(
-        folder, "valid_seen", {entry["title"] for row in pools for entry in row["pool"]}
-    )
+    return _dataset(folder, "valid_seen", training_articles(folder))
 
 
 def evaluation(folder: Path, split: str) -> Dataset:
-    return _dataset(folder, f"test_{split}", set())
+    return _dataset(folder, f"test_{split}", read_json(folder / BANK))
 
 
-def _dataset(folder: Path, split: str, withheld: set[str]) -> Dataset:
-    bank = read_json(folder / "passage_bank.json")
-    articles = {title: sentences for title, sentences in bank.items() if title not in withheld}
-    title_of = {sentence.strip(): title for title, text in articles.items() for sentence in text}
+def training_articles(folder: Path) -> Articles:
+    """The bank, without the articles that the unseen test split offers."""
+    pools = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
+    withheld = {entry["title"] for row in pools for entry in row["pool"]}
+    bank = read_json(folder / BANK)
+    return {title: sentences for title, sentences in bank.items() if title not in withheld}
+
+
+def titles_by_sentence(articles: Articles) -> dict[str, str]:
+    return {sentence.strip(): title for title, text in articles.items() for sentence in text}
+
+
+def _dataset(folder: Path, split: str, articles: Articles) -> Dataset:
+    title_of = titles_by_sentence(articles)
 
     def exchanges(dialogue: dict[str, Any]) -> Iterator[Exchange]:
         for turn in dialogue["turns"]:

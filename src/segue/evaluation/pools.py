@@ -49,7 +49,7 @@ def cut_around_gold(example: Example, size: int) -> Example:
     if len(pool) > size:
         pool = dice(example).sample(pool, size)
     if example.gold.isdisjoint(pool):
-        pool = [*pool[: size - 1], example.answer.passage or min(example.gold)]
+        pool = [*pool[: size - 1], example.source]
     return shuffled(replace(example, pool=tuple(pool)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from segue.batching import chunks
 from segue.datasets import Example, Turn
 from segue.progress import progress
 
@@ -77,5 +78,4 @@ def _shortest_first(examples: Sequence[Example]) -> Iterator[list[int]]:
     for row, example in enumerate(examples):
         by_length[len(example.turns)].append(row)
     for _, rows in sorted(by_length.items()):
-        for start in range(0, len(rows), TURNS_AT_ONCE):
-            yield rows[start : start + TURNS_AT_ONCE]
+        yield from chunks(rows, TURNS_AT_ONCE)

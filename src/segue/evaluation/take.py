@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from segue.batching import chunks
 from segue.datasets import Dataset, Example, Kind, Turn
 from segue.evaluation.pools import dice, shuffled, with_pools
 from segue.evaluation.predictions import DEPTH, Prediction
@@ -26,7 +27,7 @@ def with_distant_labels(dataset: Dataset) -> Dataset:
 
     def labelled(example: Example) -> Example:
         earlier = {topic_of[turn.passage] for turn in example.turns if turn.passage}
-        topic = topic_of[example.answer.passage or min(example.gold)]
+        topic = topic_of[example.source]
         kind: Kind = "inherited" if topic in earlier else "shifted"
         return example if example.kind == "first" else replace(example, kind=kind)
 
@@ -88,8 +89,7 @@ class TakePredictor:
         new = [prompt for prompt in dict.fromkeys(prompts) if prompt not in self.written]
         new.sort(key=lambda prompt: sum(map(len, prompt.knowledge)))  # for less padding
         with progress("Writing replies", len(new), "replies") as bar:
-            for start in range(0, len(new), REPLIES_AT_ONCE):
-                batch = new[start : start + REPLIES_AT_ONCE]
+            for batch in chunks(new, REPLIES_AT_ONCE):
                 self.written.update(zip(batch, self.take.decoder.generate(batch), strict=True))
                 bar.update(len(batch))
         return [self.written[prompt] for prompt in prompts]

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from segue.batching import chunks
 from segue.index.encoder import Floats
 from segue.index.vectors import SCHEMA, cache_file, digest, using_cache
 from segue.progress import progress
@@ -29,17 +30,20 @@ class VectorCache:
         """Encodes and stores the inputs that it lacks. Inputs are texts, or tuples of texts."""
         missing = [input_ for input_ in dict.fromkeys(inputs) if not self._stored(input_)]
         with progress("Encoding", len(missing), "texts") as bar:
-            for start in range(0, len(missing), STORED_AT_ONCE):
-                new = missing[start : start + STORED_AT_ONCE]
+            for new in chunks(missing, STORED_AT_ONCE):
                 vectors = map(np.ndarray.tobytes, encode(new).astype(STORED_AS))
                 with using_cache(self._path), self._db:
                     rows = zip(map(_key, new), vectors, strict=True)
                     self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
                 bar.update(len(new))
 
-    def get(self, inputs: Sequence[Hashable]) -> Floats:
+    def get(self, inputs: Sequence[Input], encode: Callable[[list[Input]], Floats]) -> Floats:
         """One flat vector for each input."""
-        flat = np.frombuffer(b"".join(map(self._stored, inputs)), STORED_AS)
+        stored = list(map(self._stored, inputs))
+        if not all(stored):
+            self.add(inputs, encode)
+            stored = list(map(self._stored, inputs))
+        flat = np.frombuffer(b"".join(stored), STORED_AS)
         return flat.reshape(len(inputs), -1).astype(np.float32)
 
     def _stored(self, input_: Hashable) -> bytes:

@@ -11,16 +11,12 @@ from segue.errors import InputError
 CHARACTERS_PER_TOKEN = 16  # an upper bound, which spares the tokenizer text that would be cut
 
 
-def load_pretrained(
-    name: str, auto_class: Any, **options: Any
-) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+def load_pretrained(name: str, auto_class: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     # Its loading report lists the heads that we leave out on purpose.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        model = auto_class.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, **options
-        )
+        model = auto_class.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
         return model, AutoTokenizer.from_pretrained(name)
     except Exception as error:  # the hub, its HTTP client and safetensors share no base class
         cause = str(error).partition("\n")[0].rstrip(".")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from segue.batching import chunks
 from segue.datasets import Dataset
 from segue.index.encoder import Encoder
 from segue.index.search import Index
@@ -58,11 +59,7 @@ def batches(samples: Sequence[Sample], size: int, rng: Random) -> list[list[Samp
     by_length = defaultdict(list)
     for sample in rng.sample(samples, len(samples)):
         by_length[len(sample.features.messages)].append(sample)
-    groups = [
-        group[start : start + size]
-        for group in by_length.values()
-        for start in range(0, len(group), size)
-    ]
+    groups = [batch for group in by_length.values() for batch in chunks(group, size)]
     return rng.sample(groups, len(groups))
 
 

@@ -236,7 +236,7 @@ def _fit_decoder(
 def _exchanges(datasets: Sequence[Dataset]) -> list[Exchange]:
     """The decoder learns from the gold knowledge."""
     return [
-        (reader.prompt(example, [example.answer.passage or min(example.gold)]), example.answer.text)
+        (reader.prompt(example, [example.source]), example.answer.text)
         for dataset in datasets
         for reader in [Reader(dataset.passages)]
         for example in dataset.examples

@@ -13,12 +13,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from torch import Tensor, nn
 
+from segue.batching import chunks
 from segue.errors import SegueError
 from segue.progress import progress
 from segue.training.run import Run, State
@@ -95,12 +96,12 @@ class Trainer(Generic[Item]):
         self._task, self._schedule, self._run = task, schedule, run
         self._accelerator = start_accelerator()
         task.to(self._accelerator.device)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": list(module.parameters()), "lr": rate}
             for module, rate in task.learning_rates().items()
             if rate
         ]
-        self._rates = [rate for rate in task.learning_rates().values() if rate]
+        self._rates = [group["lr"] for group in groups]
         optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         self._model, self._optimizer = self._accelerator.prepare(task, optimizer)
 
@@ -186,7 +187,3 @@ class Trainer(Generic[Item]):
             state.best_step, state.best_score = state.step, score
             if self._accelerator.is_main_process:
                 self._run.keep_as_best(self._task)
-
-
-def chunks(items: Sequence[Item], size: int) -> Iterator[list[Item]]:
-    return (list(items[start : start + size]) for start in range(0, len(items), size))

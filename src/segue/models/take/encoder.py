@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from segue.errors import InputError
+from segue.index.encoder import Floats
 from segue.models.cache import VectorCache
 from segue.models.pretrained import load_pretrained, padded, token_ids
 from segue.models.take.inputs import Pair
@@ -48,20 +49,22 @@ class MixedEncoder(nn.Module):
         """H^CLS, h^X and h^K of each pair: (pairs, 3, width)."""
         if self._cache is None:
             return self._encode(pairs)
-        self.prepare(pairs)
-        kept = torch.from_numpy(self._cache.get(pairs))
+        kept = torch.from_numpy(self._cache.get(pairs, self._encode_frozen))
         return kept.to(self.bert.device).view(len(pairs), len(PARTS), -1)
 
-    @torch.no_grad()
     def prepare(self, pairs: Sequence[Pair]) -> None:
         """Once frozen: encodes the pairs that are new."""
         assert self._cache is not None
-        with torch.autocast(self.bert.device.type, enabled=False):
-            self._cache.add(pairs, lambda new: self._encode(new).cpu().numpy())
+        self._cache.add(pairs, self._encode_frozen)
 
     def save(self, folder: Path) -> None:
         self.bert.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
+
+    @torch.no_grad()
+    def _encode_frozen(self, pairs: Sequence[Pair]) -> Floats:
+        with torch.autocast(self.bert.device.type, enabled=False):
+            return self._encode(pairs).cpu().numpy()
 
     def _encode(self, pairs: Sequence[Pair]) -> Tensor:
         mixed = [self._mix(pair) for pair in pairs]

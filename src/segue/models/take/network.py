@@ -71,9 +71,8 @@ class Network(nn.Module):
 
         said = self.topic(utterance)
         evidence = torch.cat([said, topic, said - topic, said * topic], -1)
-        return Output(
-            shifted, inherited, self.student(evidence)[:, 0], evidence, knowledge
-        )  # eq. 12
+        student = self.student(evidence)[:, 0]  # eq. 12
+        return Output(shifted, inherited, student, evidence, knowledge)
 
     def teach(self, output: Output, gold: Tensor) -> Tensor:
         """Eq. 11: the logit of a shift, by the teacher, who knows the gold. `gold` is (B, D)."""
