@@ -17,7 +17,17 @@ from segue.datasets import (
 from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.errors import InputError, MissingPathError, SegueError
 
-__all__ = ["NAMES", "Dataset", "Example", "Kind", "Turn", "for_evaluation", "for_training"]
+__all__ = [
+    "NAMES",
+    "Dataset",
+    "Example",
+    "Kind",
+    "Turn",
+    "chosen_split",
+    "for_evaluation",
+    "for_training",
+    "own_folder",
+]
 
 # Each set's folder, and its module: `training(folder)`, `evaluation(folder, split)` and `SPLITS`.
 _PUBLIC = {
@@ -37,20 +47,20 @@ def for_training(name: str, data: Path | None) -> list[Dataset]:
         return written.training()
     if _is_file(name):
         return [dialogue_file.read(Path(name).expanduser(), data)]
-    with _folder(name, data) as folder:
+    with own_folder(name, data) as folder:
         return [_PUBLIC[name][1].training(folder)]
 
 
 def for_evaluation(name: str, data: Path | None, split: str | None = None) -> Dataset:
     if name == "written":
-        _split(name, split, ("test",))
+        chosen_split(name, split, ("test",))
         return written.evaluation()
     if _is_file(name):
-        _split(name, split, ("all",))
+        chosen_split(name, split, ("all",))
         return dialogue_file.read(Path(name).expanduser(), data)
-    with _folder(name, data) as folder:
+    with own_folder(name, data) as folder:
         module = _PUBLIC[name][1]
-        dataset: Dataset = module.evaluation(folder, _split(name, split, module.SPLITS))
+        dataset: Dataset = module.evaluation(folder, chosen_split(name, split, module.SPLITS))
         return dataset
 
 
@@ -59,14 +69,14 @@ def _is_file(name: str) -> bool:
     return name not in NAMES and (bool(Path(name).suffix) or Path(name).is_file())
 
 
-def _split(name: str, split: str | None, splits: tuple[str, ...]) -> str:
+def chosen_split(name: str, split: str | None, splits: tuple[str, ...]) -> str:
     if split not in (None, *splits):
         raise InputError(f"{name} has no split {split!r}: choose from {', '.join(splits)}.")
     return split or splits[0]
 
 
 @contextmanager
-def _folder(name: str, data: Path | None) -> Iterator[Path]:
+def own_folder(name: str, data: Path | None) -> Iterator[Path]:
     """The set's own folder, which is `data` or lies in it. A failure to read it is told."""
     if name not in _PUBLIC:
         raise InputError(
