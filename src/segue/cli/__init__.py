@@ -10,6 +10,7 @@ from segue.cli.downloading import download
 from segue.cli.evaluating import evaluate
 from segue.cli.indexing import index
 from segue.cli.output import WarningFormatter, fail
+from segue.cli.scoring import score
 from segue.cli.training import train
 from segue.errors import SegueError
 
@@ -17,7 +18,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[chat, ask, index, train, evaluate, download],
+    commands=[chat, ask, index, train, evaluate, score, download],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="segue")

@@ -1,0 +1,1 @@
+"""The challenges' own metrics, quirks included, for predictions in their submission formats."""
