@@ -9,9 +9,10 @@ from segue.models.fast import FastModel
 from segue.selection.candidates import find_candidates
 from segue.selection.context import ContextReader
 from segue.selection.fast import FastSelector
+from segue.training.drawing import contexts_of
 from segue.training.fast import Settings, fit
 from segue.training.run import Run
-from segue.training.samples import collate, samples_of, thin
+from segue.training.samples import collate, sample_of, thin
 from segue.training.scenes import Scene
 from segue.types import Message
 
@@ -30,6 +31,10 @@ SCENES = [
     for tree in ("Alder", "Elm", "Oak")
     for number, question in enumerate(["Can my dog come?", "Can I park?", "When do we eat?"])
 ]
+
+
+def samples_of(scenes, index, encoder):
+    return map(sample_of, scenes, contexts_of(scenes, index, encoder))
 
 
 @pytest.fixture

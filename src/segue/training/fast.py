@@ -15,17 +15,15 @@ from segue.datasets import Dataset
 from segue.errors import InputError
 from segue.index.encoder import Encoder
 from segue.models.fast import Batch, FastModel
-from segue.progress import progress
-from segue.training.corpora import as_faq
+from segue.training.drawing import draw_scenes
 from segue.training.run import Run, identity_of
-from segue.training.samples import Sample, batches, collate, draw_samples, thin
+from segue.training.samples import Sample, batches, collate, sample_of, thin
 from segue.training.splits import hold_out, narrowed
 from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
 
 # Scenes drawn for each example. MultiDoc2Dial is held back: its habits, such as moving on to the
 # next passage, carry over to other corpora worst.
 SCENES_PER_EXAMPLE = {"dstc9": 6, "multidoc2dial": 2, "doqa": 3, "wow-articles": 9, "written": 6}
-SCENES_PER_OTHER_EXAMPLE = 6
 
 
 @dataclass(frozen=True)
@@ -105,25 +103,8 @@ def train_fast(
 
 
 def draw(datasets: Sequence[Dataset], encoder: Encoder, rng: Random) -> list[Sample]:
-    datasets = [*datasets, *filter(None, map(as_faq, datasets))]
-    counts = [
-        SCENES_PER_EXAMPLE.get(dataset.name, SCENES_PER_OTHER_EXAMPLE) * len(dataset.examples)
-        for dataset in datasets
-    ]
-    samples = []
-    with progress("Drawing conversations", sum(counts), "conversations") as bar:
-        for dataset, count in zip(datasets, counts, strict=True):
-            strangers = [
-                example.turns[-1].text
-                for other in datasets
-                if other.name != dataset.name
-                for example in other.examples
-                if example.kind == "first"
-            ]
-            for sample in draw_samples(dataset, count, strangers, encoder, rng):
-                samples.append(sample)
-                bar.update()
-    return samples
+    scenes = draw_scenes(datasets, SCENES_PER_EXAMPLE, encoder, rng)
+    return [sample_of(scene, context) for _, scene, context in scenes]
 
 
 def fit(

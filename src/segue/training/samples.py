@@ -1,7 +1,7 @@
 """Scenes turned into the features and labels that the `fast` network learns from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -9,15 +9,11 @@ import numpy as np
 import torch
 
 from segue.batching import chunks
-from segue.datasets import Dataset
-from segue.index.encoder import Encoder
-from segue.index.search import Index
 from segue.models.fast import IMPOSSIBLE, Batch
 from segue.selection.candidates import find_candidates
-from segue.selection.context import CACHED_SCORES, WINDOW, ContextReader, gist
+from segue.selection.context import Context
 from segue.selection.features import Features, extract
-from segue.training.corpora import corpora_of
-from segue.training.scenes import Scene, Scenes
+from segue.training.scenes import Scene
 
 KEPT, DRAWN = 20, 14  # candidates in a training step
 
@@ -31,27 +27,12 @@ class Sample(NamedTuple):
     answerable: bool
 
 
-def draw_samples(
-    dataset: Dataset, count: int, strangers: Sequence[str], encoder: Encoder, rng: Random
-) -> Iterator[Sample]:
-    """A little under `count` samples: not every corpus allows every kind of scene."""
-    for passages, wanted in corpora_of(dataset, count, rng):
-        index = Index(passages, encoder.embed)
-        source = Scenes(dataset, index, strangers, rng)
-        yield from samples_of([s for _ in range(wanted) if (s := source.draw())], index, encoder)
-
-
-def samples_of(scenes: Sequence[Scene], index: Index, encoder: Encoder) -> Iterator[Sample]:
-    # In batches now, for a caching encoder to hand back one by one.
-    encoder.embed([gist(message.text) for scene in scenes for message in scene.messages[-WINDOW:]])
-    reader = ContextReader(index, encoder, cached_scores=25 * CACHED_SCORES)
-    for scene in scenes:
-        context = reader.read(scene.messages)
-        rows = find_candidates(context)
-        features = Features(*(part.astype(np.float16) for part in extract(context, rows)))
-        gold = np.array([index.passages[row].id in scene.gold for row in rows])
-        log_counts = np.zeros(len(rows), np.float32)
-        yield Sample(features, log_counts, gold, scene.route, scene.shift, scene.answerable)
+def sample_of(scene: Scene, context: Context) -> Sample:
+    rows = find_candidates(context)
+    features = Features(*(part.astype(np.float16) for part in extract(context, rows)))
+    gold = np.array([context.index.passages[row].id in scene.gold for row in rows])
+    log_counts = np.zeros(len(rows), np.float32)
+    return Sample(features, log_counts, gold, scene.route, scene.shift, scene.answerable)
 
 
 def batches(samples: Sequence[Sample], size: int, rng: Random) -> list[list[Sample]]:
