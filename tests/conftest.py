@@ -155,6 +155,25 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_targ(tmp_path_factory):
+    """TARG's settings, on a BART that has its real tokenizer and few weights."""
+    import torch
+    from transformers import AutoTokenizer, BartConfig, BartForConditionalGeneration
+
+    from segue.models.targ.settings import Settings
+
+    folder = tmp_path_factory.mktemp("bart")
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
+    sizes = {f"{part}_{n}": size for part in ("encoder", "decoder") for n, size in sizes.items()}
+    torch.manual_seed(0)
+    bart = BartConfig(d_model=32, dropout=0, init_std=0.1, **sizes)
+    BartForConditionalGeneration(bart).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(Settings.encoder).save_pretrained(folder)
+    rates = dict.fromkeys(("encoder_learning_rate", "decoder_learning_rate", "learning_rate"), 5e-3)
+    return Settings(encoder=str(folder), decoder=str(folder), epochs=2, negatives=5, **rates)
+
+
+@pytest.fixture(scope="session")
 def stays(hotels):
     """Eight dialogues with pools. Each asks twice about one hotel, and then about another."""
 

@@ -25,6 +25,8 @@ from segue.types import Message, Passage, Reply, Source
 
 PathLike = str | os.PathLike[str]
 
+PAPERS = ("take", "targ")  # the kinds of model that run on PyTorch
+
 
 class Model(NamedTuple):
     selector: Selector
@@ -95,15 +97,16 @@ class Assistant:
         shift = ranking.shift if had_topic else 0.0
         if should_abstain(ranking):
             return Reply(ABSTENTION, "abstain", [], shift)
-        return Reply(self._responder.respond(said, sources), "answer", sources, shift)
+        return Reply(self._responder.respond(said, sources, ranking), "answer", sources, shift)
 
     def _rank(self, messages: list[Message], k: int | None = None) -> tuple[list[Source], Ranking]:
-        """The best `k` sources, or as many as the selector would have a reply rest on."""
+        """The best `k` sources, or those that the selector would have a reply rest on."""
         context = self._contexts.read(messages)
         candidates = find_candidates(context)
         ranking = self._selector.rank(context, candidates)
-        k = k or ranking.breadth
-        best = top(ranking.probabilities, k)
+        is_chosen = k is None and ranking.grounds
+        k = k or len(ranking.grounds) or 1
+        best = list(ranking.grounds) if is_chosen else top(ranking.probabilities, k).tolist()
         scores = dict(zip(candidates[best], ranking.probabilities[best].tolist(), strict=True))
         if k > len(candidates):  # the rest follow in the order of plain search
             for row in top(context.matches[-1].hybrid, k):
@@ -116,14 +119,24 @@ def folder_of(model: PathLike | None) -> Path:
     return SHIPPED if model in (None, "fast") else Path(model).expanduser()
 
 
-def load_model(model: PathLike | None) -> Model:
-    folder = folder_of(model)
-    if kind_of(folder) != "take":
-        return Model(FastSelector.load(folder), QuoteResponder())
-    require("A take model", "torch", "transformers")
-    from segue.models.take.answering import load_take
+def available_kind(folder: Path) -> str:
+    """The model's kind, if the libraries that it needs are installed."""
+    if (kind := kind_of(folder)) in PAPERS:
+        require(f"A {kind} model", "torch", "transformers")
+    return kind
 
-    return Model(*load_take(folder, judge=FastSelector.load(SHIPPED)))
+
+def load_model(model: PathLike | None) -> Model:
+    match available_kind(folder := folder_of(model)):
+        case "take":
+            from segue.models.take.answering import load_take
+
+            return Model(*load_take(folder, judge=FastSelector.load(SHIPPED)))
+        case "targ":
+            from segue.models.targ.answering import load_targ
+
+            return Model(*load_targ(folder))
+    return Model(FastSelector.load(folder), QuoteResponder())
 
 
 def _source(passage: Passage, score: float) -> Source:

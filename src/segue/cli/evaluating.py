@@ -3,12 +3,13 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from segue.cli import options
 from segue.cli.output import print_json
+from segue.cli.scoring import official_scores, score_lines
 from segue.extras import has, require
 from segue.models.take.settings import ROUTINGS
 
@@ -50,7 +51,19 @@ logger = logging.getLogger(__name__)
     "--figures",
     metavar="DIR",
     type=click.Path(path_type=Path, file_okay=False),
-    help="Draw recall.png there and, for take, routing.png.",
+    help="Draw recall.png there and, for take, routing.png or, for targ, attention.png.",
+)
+@click.option(
+    "--turn",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="For targ: the turn that attention.png shows. By default, the one with most history.",
+)
+@click.option(
+    "--predictions",
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="For dstc9 and doc2dial: write the challenge's submission there, and score it.",
 )
 @options.encoder
 @options.as_json
@@ -65,6 +78,8 @@ def evaluate(
     routing: str | None,
     top_two: str | None,
     figures: Path | None,
+    turn: int | None,
+    predictions: Path | None,
     encoder: str | None,
     as_json: bool,
 ) -> None:
@@ -72,36 +87,55 @@ def evaluate(
     from segue import datasets
     from segue.evaluation.metrics import report
     from segue.evaluation.predictions import predict, with_replies
+    from segue.evaluation.submissions import CHALLENGES, write_submission
     from segue.index.encoder import load_encoder
     from segue.index.vectors import CachedEncoder
 
+    if turn and not figures:
+        raise click.UsageError("--turn needs --figures, the folder to draw in.")
+    if predictions and (name not in CHALLENGES or limit):
+        raise click.UsageError("--predictions is for dstc9 and doc2dial, without --limit.")
     if figures:
         require("Drawing", "matplotlib")
         figures.mkdir(parents=True, exist_ok=True)
+    if predictions:
+        require("Scoring", "nltk", "rouge", "sacrebleu")
+        predictions.mkdir(parents=True, exist_ok=True)
     dataset = datasets.for_evaluation(name, data, split)
     dataset = replace(dataset, examples=dataset.examples[:limit])
+    if (turn or 0) > len(dataset.examples):
+        raise click.UsageError(f"There is no turn {turn}: there are {len(dataset.examples):,}.")
     cached = CachedEncoder(load_encoder(encoder))
-    predictor, examples = _prepare(model, dataset, cached, routing, top_two)
+    predictor, examples = _prepare(model, dataset, cached, routing, top_two, turn)
     if replies != 0 and not has("nltk", "rouge"):
         logger.warning("BLEU, ROUGE and METEOR are left out: they need segue's [all] extra.")
         replies = 0
 
     reports: dict[str, Report] = {}
     for kind in ("gold", "own") if history == "both" else (history,):
-        made = predict(predictor, examples, kind)
+        made = with_replies(predictor, examples, predict(predictor, examples, kind), replies)
         if figures and not reports:
             from segue.evaluation.plots import draw_figures
 
-            draw_figures(predictor, examples, made, kind, figures)
-        reports[kind] = report(with_replies(predictor, examples, made, replies), examples)
+            shown = examples[turn - 1] if turn else max(examples, key=lambda e: len(e.turns))
+            draw_figures(predictor, examples, made, kind, figures, shown)
+        reports[kind] = report(made, examples)
+    official: dict[str, Any] = {}
+    if predictions and data:
+        for file in write_submission(predictor, dataset, made, cached, predictions):
+            official |= official_scores(name, file, data, split)
 
     if as_json:
         first, *others = reports
         about = {"dataset": name, "model": model or "fast", "passages": len(dataset.passages)}
-        own = {"own_history": reports["own"]} if others else {}
-        print_json({**about, "history": first, **reports[first], **own})
+        more = {"own_history": reports["own"] if others else {}, "official": official}
+        print_json(
+            {**about, "history": first, **reports[first], **{k: v for k, v in more.items() if v}}
+        )
     else:
-        click.echo("\n\n".join(_table(f"{kind} history", reports[kind]) for kind in reports))
+        tables = [_table(f"{kind} history", reports[kind]) for kind in reports]
+        tables += ["\n".join(score_lines({"official": official}))] if official else []
+        click.echo("\n\n".join(tables))
 
 
 def _prepare(
@@ -110,28 +144,36 @@ def _prepare(
     encoder: "Encoder",
     routing: str | None,
     top_two: str | None,
+    turn: int | None,
 ) -> tuple["Predictor", list["Example"]]:
-    from segue.assistant import folder_of, load_model
-    from segue.selection.folder import kind_of
+    from segue.assistant import available_kind, folder_of, load_model
 
-    if kind_of(folder := folder_of(model)) == "take":
-        require("A take model", "torch", "transformers")
-        from segue.evaluation.take import prepare
-        from segue.models.take.model import Take
-
-        predictor, examples = prepare(Take.load(folder), dataset, encoder)
-        right_routes = ROUTINGS[routing or "learned"]
-        return replace(
-            predictor, right_routes=right_routes, top_two=top_two or "inherited"
-        ), examples
-    if routing or top_two:
+    kind = available_kind(folder := folder_of(model))
+    if (routing or top_two) and kind != "take":
         raise click.UsageError("--routing and --top-two are for a take model.")
-    from segue.evaluation.assistant import AssistantPredictor
-    from segue.evaluation.pools import embed_messages
+    if turn and kind != "targ":
+        raise click.UsageError("--turn is for a targ model.")
+    predictor: Predictor
+    match kind:
+        case "take":
+            from segue.evaluation.take import prepare
+            from segue.models.take.model import Take
 
-    loaded = load_model(model)
-    embed_messages(dataset.examples, encoder)
-    return AssistantPredictor(loaded, dataset.passages, encoder), dataset.examples
+            take, examples = prepare(Take.load(folder), dataset, encoder)
+            right_routes = ROUTINGS[routing or "learned"]
+            return replace(
+                take, right_routes=right_routes, top_two=top_two or "inherited"
+            ), examples
+        case "targ":
+            from segue.evaluation.targ import TargPredictor
+            from segue.models.targ.model import Targ
+
+            predictor = TargPredictor(Targ.load(folder), dataset.passages)
+        case _:
+            from segue.evaluation.assistant import AssistantPredictor
+
+            predictor = AssistantPredictor(load_model(model), dataset.passages, encoder)
+    return predictor, predictor.prepare(dataset.examples, encoder)
 
 
 def _table(title: str, report: "Report") -> str:

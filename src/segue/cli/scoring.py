@@ -38,23 +38,26 @@ def score(name: str, data: Path, split: str | None, predictions: Path, as_json: 
 
     NAME is dstc9 or doc2dial.
     """
+    scores = official_scores(name, predictions.expanduser(), data.expanduser(), split)
+    if as_json:
+        print_json(scores)
+    else:
+        click.echo("\n".join(score_lines(scores)))
+
+
+def official_scores(name: str, predictions: Path, data: Path, split: str | None) -> dict[str, Any]:
     if name == "dstc9":
         require("Scoring dstc9", "nltk", "rouge")
         from segue.evaluation.official.dstc9 import score
     else:
         from segue.evaluation.official.doc2dial import score
-
-    scores = score(predictions.expanduser(), data.expanduser(), split)
-    if as_json:
-        print_json(scores)
-    else:
-        click.echo("\n".join(_lines(scores)))
+    return score(predictions, data, split)
 
 
-def _lines(scores: dict[str, Any], indent: str = "") -> Iterator[str]:
+def score_lines(scores: dict[str, Any], indent: str = "") -> Iterator[str]:
     for name, value in scores.items():
         if isinstance(value, dict):
             yield name
-            yield from _lines(value, "  ")
+            yield from score_lines(value, indent + "  ")
         else:
-            yield f"{indent + name:<14}{value if isinstance(value, int) else f'{value:.4f}'}"
+            yield f"{indent + name:<16}{value if isinstance(value, int) else f'{value:.4f}'}"

@@ -12,7 +12,8 @@ from segue.cli import options
 from segue.cli.output import inert, print_json
 from segue.errors import InputError
 from segue.extras import require
-from segue.models.take.settings import ABLATIONS, PRESETS
+from segue.models.take import settings as take
+from segue.models.targ import settings as targ
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("model", metavar="MODEL", type=click.Choice(["fast", "take"]))
+@click.argument("model", metavar="MODEL", type=click.Choice(["fast", "take", "targ"]))
 @click.option(
     "--dataset",
     "names",
@@ -42,19 +43,19 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--preset",
     metavar="NAME",
-    help="For take, 'paper' (the default) or 'small', for a CPU. For fast, 'full' or 'small'.",
+    help="For take and targ, 'paper' or 'small'. For the others, 'full' or 'small'.",
 )
 @click.option(
     "--ablation",
-    type=click.Choice(list(ABLATIONS)),
-    help="For take: a row of the paper's Table 4.",
+    type=click.Choice([*take.ABLATIONS, *targ.ABLATIONS]),
+    help="For take and targ: one of the paper's ablations.",
 )
 @click.option(
     "--set",
     "changes",
     metavar="NAME=VALUE",
     multiple=True,
-    help="For take: change a setting of the preset.",
+    help="For take and targ: change a setting of the preset.",
 )
 @click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Stop after N steps.")
 @click.option("--seed", metavar="N", type=click.IntRange(0, 2**32), default=0, help="0 by default.")
@@ -73,7 +74,7 @@ def train(
     encoder: str | None,
     as_json: bool,
 ) -> None:
-    """Train a model. MODEL is 'take' or 'fast'."""
+    """Train a model. MODEL is 'take', 'targ' or 'fast'."""
     require("Training", "torch", "accelerate", "transformers")
     from segue import datasets
     from segue.index.encoder import load_encoder
@@ -87,21 +88,32 @@ def train(
         out.mkdir(parents=True, exist_ok=True)  # fails now rather than after the training
         return corpora, out, CachedEncoder(load_encoder(encoder))
 
-    if model == "take":
+    def chosen(presets: dict[str, Settings], ablations: dict[str, dict[str, Any]]) -> Settings:
         if not names:
-            raise click.UsageError("Say what to train take on, with --dataset.")
-        settings = replace(_preset(PRESETS, preset), **ABLATIONS.get(ablation or "", {}))
-        settings, given = _changed(settings, changes), inputs(names)
-        from segue.training.take import train_take  # slow, so after the checks
+            raise click.UsageError(f"Say what to train {model} on, with --dataset.")
+        if ablation not in (None, *ablations):
+            raise click.UsageError(f"The ablations of {model} are {', '.join(ablations)}.")
+        ablated = replace(_preset(presets, preset), **ablations.get(ablation or "", {}))
+        return _changed(ablated, changes)
 
-        summary = train_take(*given, settings, max_steps, seed)
+    # The imports are slow, so they come after the checks.
+    if model == "take":
+        take_settings, given = chosen(take.PRESETS, take.ABLATIONS), inputs(names)
+        from segue.training.take import train_take
+
+        summary = train_take(*given, take_settings, max_steps, seed)
+    elif model == "targ":
+        targ_settings, given = chosen(targ.PRESETS, targ.ABLATIONS), inputs(names)
+        from segue.training.targ import train_targ
+
+        summary = train_targ(*given, targ_settings, max_steps, seed)
     else:
         if ablation or changes:
-            raise click.UsageError("--ablation and --set are for take.")
+            raise click.UsageError("--ablation and --set are for take and targ.")
         from segue.training import fast
 
-        chosen = replace(_preset(fast.PRESETS, preset), max_steps=max_steps, seed=seed)
-        summary = fast.train_fast(*inputs(names or tuple(fast.SCENES_PER_EXAMPLE)), chosen)
+        settings = replace(_preset(fast.PRESETS, preset), max_steps=max_steps, seed=seed)
+        summary = fast.train_fast(*inputs(names or tuple(fast.SCENES_PER_EXAMPLE)), settings)
 
     if os.environ.get("RANK", "0") != "0":  # of several processes, only the first speaks
         return

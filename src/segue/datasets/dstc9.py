@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from segue.types import Passage
 
 SPLITS = ("test",)
 NESTS = ("alexa-with-dstc9-track1-dataset", "alexa-with-dstc9-track1-dataset-master")
+CUT_LOG_TURNS = 2
 
 
 def training(folder: Path) -> Dataset:
@@ -20,7 +22,7 @@ def training(folder: Path) -> Dataset:
     if (data / "train_partial").is_dir() and not (data / "train").is_dir():
         return _partial_training(data, passages)
     train, val = (list(_examples(data / s, passages, is_in_order=True)) for s in ("train", "val"))
-    return Dataset("dstc9", list(passages.values()), train, development=val)
+    return replace(_dataset(passages, train), development=[e for e in val if e.gold])
 
 
 def _partial_training(data: Path, passages: dict[str, Passage]) -> Dataset:
@@ -29,16 +31,33 @@ def _partial_training(data: Path, passages: dict[str, Passage]) -> Dataset:
         *_examples(data / "val", passages, is_in_order=True),
         *_examples(data / "train_partial", passages),
     ]
-    # A log cut down to its last turn has lost the entity that it asks about.
-    kept = [e for e in examples if e.kind != "first" or _names(e.turns[0], passages[min(e.gold)])]
-    return Dataset("dstc9", list(passages.values()), kept)
+
+    def is_whole(example: Example) -> bool:
+        """A log cut down to its last turn has lost the entity that it asks about."""
+        is_alone = example.gold and example.kind == "first"
+        return not is_alone or _names(example.turns[0], passages[example.source])
+
+    return _dataset(passages, list(filter(is_whole, examples)), CUT_LOG_TURNS)
 
 
 def evaluation(folder: Path, split: str) -> Dataset:
     data = find(folder, "data_eval", NESTS)
     passages = _snippets(data / "knowledge.json")
-    examples = _examples(data / split, passages)
-    return Dataset("dstc9", list(passages.values()), list(examples))
+    is_cut = (data / split / "logs_last2.json").exists()  # only the rebuilt copy has this file
+    examples = list(_examples(data / split, passages))
+    return _dataset(passages, examples, CUT_LOG_TURNS if is_cut else None)
+
+
+def _dataset(
+    passages: dict[str, Passage], examples: list[Example], detection_turns: int | None = None
+) -> Dataset:
+    return Dataset(
+        "dstc9",
+        list(passages.values()),
+        [example for example in examples if example.gold],
+        ungrounded=[example for example in examples if not example.gold],
+        detection_turns=detection_turns,
+    )
 
 
 def _snippets(path: Path) -> dict[str, Passage]:
@@ -66,24 +85,26 @@ def _examples(
     dialogue_ids = _dialogue_ids(logs) if is_in_order else range(len(logs))
     answered: dict[tuple[str, ...], str] = {}  # an earlier turn is known by the log that ends at it
     for number, (log, label) in enumerate(zip(logs, labels, strict=True)):
-        if not label["target"]:
-            continue
-        gold = _snippet_id(label["knowledge"][0])
         texts = tuple(turn["text"] for turn in log)
-        answered[texts] = gold
         turns = tuple(
             Turn("user", turn["text"])
             if turn["speaker"] == "U"
             else Turn("assistant", turn["text"], answered.get(texts[:position]))
             for position, turn in enumerate(log)
         )
-        yield Example(
-            dialogue=f"{split.name}/{dialogue_ids[number]}",
-            turns=turns,
-            answer=Turn("assistant", label.get("response") or snippets[gold].text, gold),
-            gold=frozenset([gold]),
-            kind=_kind(turns, snippets[gold]),
-        )
+        dialogue, silence = f"{split.name}/{dialogue_ids[number]}", Turn("assistant", "")
+        kind: Kind = "first" if len(turns) == 1 else "inherited"
+        example = Example(dialogue, turns, silence, frozenset(), kind, id=str(number))
+        if label["target"]:
+            gold = answered[texts] = _snippet_id(label["knowledge"][0])
+            example = replace(
+                example,
+                answer=Turn("assistant", label.get("response") or snippets[gold].text, gold),
+                gold=frozenset([gold]),
+                kind="shifted" if _is_first_to_name(turns, snippets[gold]) else kind,
+                has_recorded_reply=bool(label.get("response")),
+            )
+        yield example
 
 
 def _dialogue_ids(logs: list[list[Any]]) -> list[int]:
@@ -96,12 +117,10 @@ def _snippet_id(knowledge: dict[str, Any]) -> str:
     return "{domain}/{entity_id}/{doc_id}".format_map(knowledge)
 
 
-def _kind(turns: tuple[Turn, ...], gold: Passage) -> Kind:
+def _is_first_to_name(turns: tuple[Turn, ...], gold: Passage) -> bool:
     """Most earlier turns have no snippet, so shifts are told by who names the entity (TAKE 2.6)."""
-    if len(turns) == 1:
-        return "first"
-    is_new = _names(turns[-1], gold) and not any(_names(turn, gold) for turn in turns[:-1])
-    return "shifted" if is_new else "inherited"
+    *earlier, last = turns
+    return bool(earlier) and _names(last, gold) and not any(_names(t, gold) for t in earlier)
 
 
 def _names(turn: Turn, snippet: Passage) -> bool:

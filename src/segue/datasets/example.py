@@ -28,6 +28,7 @@ class Example:
     pool: tuple[str, ...] = ()  # the candidates' ids, where the set gives them; else the corpus
     id: str = ""  # what the set's official scorer calls this turn
     has_gold_history: bool = True  # if not, earlier turns' passages were guessed from their text
+    has_recorded_reply: bool = True  # if not, its passage stands in for the answer
 
     @property
     def source(self) -> str:
@@ -46,6 +47,9 @@ class Dataset:
     examples: list[Example]
     unanswerable: list[str] = field(default_factory=list)  # questions that it has nothing on
     development: list[Example] = field(default_factory=list)  # the official split, to tune on
+    ungrounded: list[Example] = field(default_factory=list)  # turns that need no passage: no gold
+    # Where the logs' lengths would betray which turns need one: the turns that may be read to tell.
+    detection_turns: int | None = None
 
 
 class Exchange(NamedTuple):

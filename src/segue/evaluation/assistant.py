@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from segue.assistant import Assistant, Model
 from segue.datasets import Example, Turn
+from segue.evaluation.pools import embed_messages
 from segue.evaluation.predictions import DEPTH, Prediction
 from segue.index.encoder import Encoder
 from segue.index.search import Index
@@ -24,12 +25,17 @@ class AssistantPredictor:
 
         self._assistant = assistant
 
+    def prepare(self, examples: Sequence[Example], encoder: Encoder) -> list[Example]:
+        embed_messages(examples, encoder)
+        return list(examples)
+
     def predict(self, examples: Sequence[Example]) -> list[Prediction]:
         predictions = []
         for example in examples:
             assistant = self._assistant(example.pool)
             ranking = [source.id for source in assistant.select(example.messages, DEPTH)]
-            predictions.append(Prediction(ranking, assistant.reply(example.messages).shift))
+            reply = assistant.reply(example.messages)
+            predictions.append(Prediction(ranking, reply.shift, answerable=bool(reply.sources)))
         return predictions
 
     def reply(self, examples: Sequence[Example], made: Sequence[Prediction]) -> list[str]:

@@ -19,13 +19,24 @@ RANK_SMOOTHING = 60  # reciprocal rank fusion's usual constant
 def evaluate_baselines(
     index: Index, encoder: Encoder, examples: Sequence[Example]
 ) -> dict[str, Report]:
-    """Each searches the turn's pool, or the whole index where it has none."""
+    found = search(index, encoder, examples)
+    return {name: report(made, examples) for name, made in found.items()}
+
+
+def query_of(example: Example, history: str) -> str:
+    """Newest first, so that it is the oldest messages that an encoder cuts off."""
+    return " ".join(turn.text for turn in example.turns[::-1][: HISTORIES[history]])
+
+
+def search(
+    index: Index, encoder: Encoder, examples: Sequence[Example]
+) -> dict[str, list[Prediction]]:
+    """Each baseline searches the turn's pool, or the whole index where it has none."""
     row_of = {passage.id: row for row, passage in enumerate(index.passages)}
     everything = np.arange(len(index))
-    reports: dict[str, Report] = {}
-    for history, length in HISTORIES.items():
-        # Newest first, so that it is the oldest messages that the encoder cuts off.
-        queries = [" ".join(turn.text for turn in e.turns[::-1][:length]) for e in examples]
+    found: dict[str, list[Prediction]] = {}
+    for history in HISTORIES:
+        queries = [query_of(example, history) for example in examples]
         made: dict[str, list[Prediction]] = {"BM25": [], "dense": [], "hybrid": []}
         for example, query, vector in zip(examples, queries, encoder.embed(queries), strict=True):
             pool = np.array([row_of[id_] for id_ in example.pool]) if example.pool else everything
@@ -39,5 +50,5 @@ def evaluate_baselines(
                 made[name].append(
                     Prediction([index.passages[row].id for row in pool[places[:DEPTH]]])
                 )
-        reports |= {f"{name}, {history}": report(p, examples) for name, p in made.items()}
-    return reports
+        found |= {f"{name}, {history}": predictions for name, predictions in made.items()}
+    return found

@@ -1,8 +1,9 @@
-"""Figures 2 and 3 of the TAKE paper."""
+"""Figures 2 and 3 of the TAKE paper, and Figure 6 of the TARG paper."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from textwrap import shorten
 from typing import Protocol, runtime_checkable
 
 from matplotlib.axes import Axes
@@ -11,14 +12,22 @@ from matplotlib.figure import Figure
 from segue.datasets import Example
 from segue.evaluation.metrics import Figures, rank_of_gold, report
 from segue.evaluation.predictions import Prediction, Predictor, predict
+from segue.index.encoder import Floats
 
 DEPTHS = range(1, 11)
 SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+TOPICS = 4
+LABEL_CHARACTERS = 48
 
 
 @runtime_checkable
 class Routable(Protocol):
     def routed(self, right_routes: float | None) -> Predictor: ...
+
+
+@runtime_checkable
+class Attentive(Protocol):
+    def attention(self, example: Example, most: int) -> tuple[list[str], dict[str, Floats]]: ...
 
 
 def draw_figures(
@@ -27,8 +36,11 @@ def draw_figures(
     made: Sequence[Prediction],
     history: str,
     folder: Path,
+    turn: Example,
 ) -> None:
     """`made` are the predictor's own predictions, with this history."""
+    if isinstance(predictor, Attentive):
+        plot_attention(*predictor.attention(turn, TOPICS), turn, folder / "attention.png")
     plot_recall(made, examples, folder / "recall.png")
     if isinstance(predictor, Routable):
         learned, *forced = (
@@ -72,6 +84,31 @@ def plot_routing(by_share: Mapping[float, Figures], learned: Figures, path: Path
     point = 100 * learned.get("shift_accuracy", 1), 100 * learned["accuracy"]
     axes.plot(*point, "o", color="red", label="the discriminator")
     _save(axes, path)
+
+
+def plot_attention(
+    topics: Sequence[str], weights: Mapping[str, Floats], example: Example, path: Path
+) -> None:
+    """TARG's Figure 6: each attention's weight on each utterance, for the likeliest topics."""
+    read = next(iter(weights.values())).shape[1]
+    said = [f"{turn.role[0].upper()}: {turn.text}" for turn in example.turns[-read:]]
+    figure = Figure(figsize=(5 + 1.6 * len(weights), 3 + 0.3 * read), layout="constrained")
+    panels = figure.subplots(1, len(weights), sharey=True, squeeze=False)[0]
+    for axes, (name, table) in zip(panels, weights.items(), strict=True):
+        image = axes.imshow(table.T, vmin=0, vmax=1, aspect="auto")
+        axes.set_title(name)
+        # People's text must not be read as a formula.
+        axes.set_xticks(
+            range(len(topics)), _labels(topics), rotation=60, ha="right", parse_math=False
+        )
+        axes.set_yticks(range(read), _labels(said), parse_math=False)
+    figure.colorbar(image, ax=panels, label="weight")
+    figure.savefig(path, dpi=120)
+
+
+def _labels(texts: Sequence[str]) -> list[str]:
+    readable = (text.encode(errors="replace").decode() for text in texts)
+    return [shorten(text, LABEL_CHARACTERS, placeholder="…") or "(no topic)" for text in readable]
 
 
 def _axes(x: str, y: str) -> Axes:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from segue.batching import chunks
 from segue.datasets import Example, Turn
+from segue.index.encoder import Encoder, Floats
 from segue.progress import progress
 
 DEPTH = 20  # of a ranking: a gold passage below it counts as not found
@@ -17,9 +18,15 @@ class Prediction(NamedTuple):
     ranking: Sequence[str]  # passage ids, the best first
     shift: float | None = None
     reply: str | None = None
+    answerable: float = 1.0  # the probability that the turn rests on any passage
+    span: Sequence[str] = ()  # the run of passages that it rests on, if not the best one alone
+    fused: Floats | None = None  # what TARG's selector tells its decoder
 
 
 class Predictor(Protocol):
+    def prepare(self, examples: Sequence[Example], encoder: Encoder) -> list[Example]:
+        """The examples with the pools that it needs, once what can be batched has been done."""
+
     def predict(self, examples: Sequence[Example]) -> list[Prediction]:
         """Without replies, which cost far more."""
 

@@ -63,6 +63,12 @@ class TakePredictor:
     top_two: str = "inherited"  # the turns on which the decoder gets two passages, or "all", "none"
     written: dict[Prompt, str] = field(default_factory=dict)
 
+    def prepare(self, examples: Sequence[Example], encoder: Encoder) -> list[Example]:
+        selector, passages = self.take.selector, list(self.reader.passages.values())
+        pooled = with_pools(examples, passages, encoder, selector.settings.pool_size)
+        selector.encoder.prepare([p for e in pooled for p in self.reader.question(e).pool])
+        return list(map(shuffled, pooled))
+
     def predict(self, examples: Sequence[Example]) -> list[Prediction]:
         shifts = None
         if self.right_routes is not None:
@@ -103,13 +109,7 @@ class TakePredictor:
 
 def prepare(take: Take, dataset: Dataset, encoder: Encoder) -> tuple[TakePredictor, list[Example]]:
     """The predictor, and the examples with their pools and distant labels."""
-    settings = take.selector.settings
-    examples = with_distant_labels(dataset).examples
-    examples = list(
-        map(shuffled, with_pools(examples, dataset.passages, encoder, settings.pool_size))
-    )
-    predictor = TakePredictor(take, Reader(dataset.passages))
     # A tuned encoder's vectors serve no other model, and are not worth their room on the disk.
-    take.selector.encoder.freeze(on_disk=settings.is_frozen)
-    take.selector.encoder.prepare([p for e in examples for p in predictor.reader.question(e).pool])
-    return predictor, examples
+    take.selector.encoder.freeze(on_disk=take.selector.settings.is_frozen)
+    predictor = TakePredictor(take, Reader(dataset.passages))
+    return predictor, predictor.prepare(with_distant_labels(dataset).examples, encoder)

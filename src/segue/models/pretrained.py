@@ -1,17 +1,22 @@
-"""Pretrained checkpoints, from the Hugging Face hub or from a folder. Never from a pickle."""
+"""Pretrained checkpoints, from the Hugging Face hub or from a folder, and their inputs."""
 
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from torch import Tensor
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from segue.errors import InputError
 
 CHARACTERS_PER_TOKEN = 16  # an upper bound, which spares the tokenizer text that would be cut
+CPU_TOKENS, GPU_TOKENS = 2**10, 2**16  # in one batch
 
 
 def load_pretrained(name: str, auto_class: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    """Never from a pickle."""
     # Its loading report lists the heads that we leave out on purpose.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -31,10 +36,28 @@ def token_ids(tokenizer: PreTrainedTokenizerBase, text: str, most: int) -> list[
     return ids[:most]
 
 
-def padded(rows: list[list[int]], fill: int = 0, *, left: bool = False) -> torch.Tensor:
-    return torch.nn.utils.rnn.pad_sequence(
-        [torch.tensor(row, dtype=torch.long) for row in rows],
-        batch_first=True,
-        padding_value=fill,
-        padding_side="left" if left else "right",
-    )
+def padded(rows: Sequence[Sequence[int]], fill: int = 0, *, left: bool = False) -> Tensor:
+    width = max(map(len, rows))
+    table = np.full((len(rows), width), fill, np.int64)
+    for line, row in zip(table, rows, strict=True):
+        line[slice(width - len(row), None) if left else slice(len(row))] = row
+    return torch.from_numpy(table)
+
+
+def gathered(vectors: Tensor, rows: Tensor) -> Tensor:
+    """As `vectors[rows]`, whose gradient on a CPU depends on how threads happen to run."""
+    flat = vectors.index_select(0, rows.clamp(min=0).flatten())
+    return flat.view(*rows.shape, *vectors.shape[1:])
+
+
+def in_length_order(
+    sequences: Sequence[Sized], device: torch.device, run: Callable[[list[int]], Tensor]
+) -> Tensor:
+    """`run` gets the rows of sequences of like length, so that little of a batch is padding."""
+    order = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
+    most, start, results = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS, 0, []
+    while start < len(order):
+        count = max(most // len(sequences[order[start]]), 1)
+        results.append(run(order[start : start + count]))
+        start += count
+    return gathered(torch.cat(results), torch.tensor(order, device=device).argsort())

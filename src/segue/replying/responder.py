@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from segue.selection.selector import Ranking
 from segue.types import Message, Source
 
 
 class Responder(Protocol):
-    def respond(self, messages: Sequence[Message], sources: Sequence[Source]) -> str: ...
+    def respond(
+        self, messages: Sequence[Message], sources: Sequence[Source], ranking: Ranking
+    ) -> str: ...
 
 
 class QuoteResponder:
-    """Says what the best passage says, word for word."""
+    """Says what the sources say, word for word."""
 
-    def respond(self, messages: Sequence[Message], sources: Sequence[Source]) -> str:
-        return sources[0].quote or sources[0].title
+    def respond(
+        self, messages: Sequence[Message], sources: Sequence[Source], ranking: Ranking
+    ) -> str:
+        return "\n\n".join(source.quote or source.title for source in sources)

@@ -1,5 +1,6 @@
 """The seam that every selector fits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,7 +14,8 @@ class Ranking:
     probabilities: Floats  # one for each candidate, in the candidates' order
     shift: float  # the probability that the last message changed the topic
     answerable: float  # the probability that the documents bear on it at all
-    breadth: int = 1  # how many of the best candidates the reply should rest on
+    grounds: Sequence[int] = ()  # the candidates that the reply should rest on, if not the best one
+    fused: Floats | None = None  # what TARG's selector tells its decoder of them
 
 
 class Selector(Protocol):

@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from random import Random
 
 from segue.datasets import Dataset, Example
 
@@ -31,6 +32,21 @@ def dialogues_of(examples: Iterable[Example]) -> list[list[Example]]:
     for example in examples:
         dialogues[example.dialogue].append(example)
     return list(dialogues.values())
+
+
+def shortened(
+    fitted: Dataset, held_out: Dataset, most_dialogues: int | None, seed: int
+) -> tuple[Dataset, Dataset]:
+    """A run that stops within its first epoch prepares no more than it will see."""
+    dialogues, others = dialogues_of(fitted.examples), dialogues_of(held_out.examples)
+    if most_dialogues is None or most_dialogues >= len(dialogues):
+        return fitted, held_out
+    rng = Random(seed)
+    seen = [e for dialogue in rng.sample(dialogues, most_dialogues) for e in dialogue]
+    scored = rng.sample(others, 1 + (len(others) - 1) * most_dialogues // len(dialogues))
+    kept = [example for dialogue in scored for example in dialogue]
+    corpus = narrowed(fitted, seen + kept)
+    return replace(corpus, examples=seen), replace(corpus, examples=kept)
 
 
 def narrowed(dataset: Dataset, examples: list[Example]) -> Dataset:

@@ -1,6 +1,5 @@
 """`segue train take`: the knowledge selector in its two stages, and then the decoder."""
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -24,14 +23,11 @@ from segue.models.take.model import Take
 from segue.models.take.selector import KnowledgeSelector
 from segue.models.take.settings import Settings
 from segue.training.run import Run, identity_of
-from segue.training.splits import dialogues_of, hold_out, narrowed
-from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
+from segue.training.splits import dialogues_of, hold_out, shortened
+from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator, warn_if_slow
 
-WIDEST_FOR_A_CPU = 384
 WHITENED_PAIRS = 20_000
 DECODER_DEVELOPMENT_SHARE = 0.05  # of the turns that it trains on, at most
-
-logger = logging.getLogger(__name__)
 
 
 class Lesson(NamedTuple):
@@ -107,12 +103,11 @@ def train_take(
     torch.manual_seed(seed)
     # Before the long work, so that a wrong name or a lost network is told at once.
     take = Take(KnowledgeSelector(settings), Decoder(settings) if settings.decoder_epochs else None)
-
-    if accelerator.device.type == "cpu" and take.selector.encoder.width > WIDEST_FOR_A_CPU:
-        logger.warning("There is no GPU, and this encoder is slow without one: try --preset small.")
+    warn_if_slow(take.selector.encoder.width)
 
     step_size = settings.batch_size * settings.accumulation
-    parts = [_split(dataset, max_steps and max_steps * step_size, seed) for dataset in datasets]
+    most = max_steps and max_steps * step_size
+    parts = [shortened(*hold_out(with_distant_labels(d)), most, seed) for d in datasets]
     if not any(fitted.examples for fitted, _ in parts):
         raise InputError("Training needs two dialogues at least: one is held out.")
     runs = []
@@ -157,20 +152,6 @@ def train_take(
         for run in runs:
             run.finish()
     return summary
-
-
-def _split(dataset: Dataset, most_dialogues: int | None, seed: int) -> tuple[Dataset, Dataset]:
-    """A run that stops within its first epoch prepares no more than it will see."""
-    fitted, held_out = hold_out(with_distant_labels(dataset))
-    dialogues, others = dialogues_of(fitted.examples), dialogues_of(held_out.examples)
-    if most_dialogues is None or most_dialogues >= len(dialogues):
-        return fitted, held_out
-    rng = Random(seed)
-    seen = [e for dialogue in rng.sample(dialogues, most_dialogues) for e in dialogue]
-    scored = rng.sample(others, 1 + (len(others) - 1) * most_dialogues // len(dialogues))
-    kept = [example for dialogue in scored for example in dialogue]
-    corpus = narrowed(dataset, seen + kept)
-    return replace(corpus, examples=seen), replace(corpus, examples=kept)
 
 
 def _lessons(

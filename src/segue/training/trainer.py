@@ -4,6 +4,7 @@ Each step's batch, random numbers and learning rate follow from the seed and the
 a checkpoint needs only the weights and the optimizer's moments for a run to resume exactly.
 """
 
+import logging
 import math
 import os
 import random
@@ -28,6 +29,9 @@ Item = TypeVar("Item")
 
 WARM_UP = 0.05  # of the steps
 CHECKPOINT_SECONDS = 180
+WIDEST_FOR_A_CPU = 384
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,19 @@ def start_accelerator() -> Accelerator:
     precision = None
     if torch.cuda.is_available() and "ACCELERATE_MIXED_PRECISION" not in os.environ:
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    # cuDNN's attention plans anew for each shape, and every batch of text has another.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     # A stage, or a route that no turn of a batch takes, leaves some parameters unused.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     # The others wait while the first process encodes a data set, which can take hours.
     patient = InitProcessGroupKwargs(timeout=timedelta(days=1))
     is_cpu = not torch.cuda.is_available()
     return Accelerator(cpu=is_cpu, mixed_precision=precision, kwargs_handlers=[unused, patient])
+
+
+def warn_if_slow(encoder_width: int) -> None:
+    if encoder_width > WIDEST_FOR_A_CPU and not torch.cuda.is_available():
+        logger.warning("There is no GPU, and this encoder is slow without one: try --preset small.")
 
 
 @contextmanager

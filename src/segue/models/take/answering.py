@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from segue.index.outline import Rows
+from segue.index.search import top
 from segue.models.take.decoder import Decoder, Prompt, breadth
 from segue.models.take.inputs import question_of
 from segue.models.take.model import Take
@@ -33,11 +34,12 @@ class TakeSelector:
         pool = [passages[row] for row in candidates[: self._model.settings.pool_size]]
         used = [passages[match.likeliest_source] for match in context.matches]
         [choice] = self._model.choose([question_of(context.messages, used, pool)])
+        count = breadth(choice.shift) if self._model.settings.decoder_epochs else 1
         return Ranking(
             np.pad(choice.probabilities, (0, len(candidates) - len(pool))),
             choice.shift,
             self._judge.rank(context, candidates).answerable,
-            breadth(choice.shift) if self._model.settings.decoder_epochs else 1,
+            top(choice.probabilities, count).tolist(),
         )
 
 
@@ -45,7 +47,9 @@ class TakeResponder:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
 
-    def respond(self, messages: Sequence[Message], sources: Sequence[Source]) -> str:
+    def respond(
+        self, messages: Sequence[Message], sources: Sequence[Source], ranking: Ranking
+    ) -> str:
         knowledge = tuple(source.quote or source.title for source in sources)
         [reply] = self._decoder.generate([Prompt(knowledge, tuple(m.text for m in messages))])
-        return reply or QuoteResponder().respond(messages, sources)
+        return reply or QuoteResponder().respond(messages, sources, ranking)

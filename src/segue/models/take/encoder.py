@@ -13,12 +13,11 @@ from transformers import AutoModel
 from segue.errors import InputError
 from segue.index.encoder import Floats
 from segue.models.cache import VectorCache
-from segue.models.pretrained import load_pretrained, padded, token_ids
+from segue.models.pretrained import in_length_order, load_pretrained, padded, token_ids
 from segue.models.take.inputs import Pair
 
 CLS, UTTERANCE, KNOWLEDGE = PARTS = range(3)  # a pair's three vectors
 FIRST_SEP, LAST_SEP, PADDING = 3, 4, 5  # tokens that belong to none of them
-CPU_BATCH, GPU_BATCH = 16, 256  # pairs of like length, so that little of a batch is padding
 CACHED_TEXTS = 2**18
 
 
@@ -68,10 +67,11 @@ class MixedEncoder(nn.Module):
 
     def _encode(self, pairs: Sequence[Pair]) -> Tensor:
         mixed = [self._mix(pair) for pair in pairs]
-        order = torch.tensor([len(ids) for ids, _ in mixed]).argsort(stable=True)
-        size = CPU_BATCH if self.bert.device.type == "cpu" else GPU_BATCH
-        vectors = [self._pool([mixed[row] for row in rows]) for rows in order.split(size)]
-        return torch.cat(vectors)[order.argsort()]
+        return in_length_order(
+            [ids for ids, _ in mixed],
+            self.bert.device,
+            lambda rows: self._pool([mixed[row] for row in rows]),
+        )
 
     def _mix(self, pair: Pair) -> tuple[list[int], list[int]]:
         """Eq. 1: the tokens, and the part that each belongs to."""

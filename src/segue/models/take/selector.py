@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from segue.index.encoder import Floats
-from segue.models.pretrained import padded
+from segue.models.pretrained import gathered, padded
 from segue.models.take.encoder import MixedEncoder
 from segue.models.take.inputs import Pair, Question
 from segue.models.take.layers import MOST_TURNS
@@ -41,7 +41,7 @@ class KnowledgeSelector(nn.Module):
         vectors = self.encoder(list(rows))
         pool, history = (padded(part, -1).to(vectors.device) for part in (pools, histories))
         output: Output = self.network(
-            _gather(vectors, pool), pool >= 0, _gather(vectors, history), (history >= 0).sum(1)
+            gathered(vectors, pool), pool >= 0, gathered(vectors, history), (history >= 0).sum(1)
         )
         return output
 
@@ -61,10 +61,3 @@ class KnowledgeSelector(nn.Module):
                 questions, mixed.cpu().numpy(), shift.tolist(), strict=True
             )
         ]
-
-
-def _gather(vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    """As `vectors[rows]`, whose gradient on a CPU depends on how threads happen to run."""
-    return vectors.index_select(0, rows.clamp(min=0).flatten()).view(
-        *rows.shape, *vectors.shape[1:]
-    )

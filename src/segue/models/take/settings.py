@@ -1,9 +1,10 @@
 """Everything that can be chosen about a TAKE model. docs/take.md explains each setting."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from segue.errors import InputError
+from segue.models.settings import check_numbers
 
 SUPERVISIONS = ("labels", "soft", "hard")
 MAY_BE_ZERO = ("encoder_learning_rate", "decoder_epochs", "decoder_turns", "dropout", "alpha")
@@ -44,13 +45,7 @@ class Settings:
     decoder_learning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if field.type not in (int, float):
-                continue
-            if not (0 < value < float("inf") or (value == 0 and name in MAY_BE_ZERO)):
-                bound = "0 or more" if name in MAY_BE_ZERO else "more than 0"
-                raise InputError(f"The setting {name} must be {bound}, not {value}.")
+        check_numbers(self, MAY_BE_ZERO)
         if self.dropout >= 1:
             raise InputError("The setting dropout must be less than 1.")
         if self.supervision not in SUPERVISIONS:

@@ -1,0 +1,110 @@
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+
+from segue import SegueError
+from segue.datasets import Dataset, Example, Turn
+from segue.evaluation.metrics import report
+from segue.evaluation.predictions import predict
+from segue.evaluation.targ import TargPredictor
+from segue.models.targ.model import Targ
+from segue.models.targ.settings import ABLATIONS, Settings
+from segue.training.targ import JointTask, train_targ
+from segue.training.targ_lessons import lessons_of
+
+VARIANTS = {"paper": {}, "in context": {"in_context": True}, **ABLATIONS}
+SILENCE = Turn("assistant", "")
+
+
+def lessons(dataset, settings, encoder=None):
+    nothing = replace(dataset, examples=[])
+    return lessons_of([(dataset, nothing)], encoder, settings, Random(0))[0]
+
+
+def task_of(settings, **changes):
+    torch.manual_seed(0)
+    return JointTask(Targ(replace(settings, **changes)))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_parameter_gets_a_gradient_and_a_learning_rate(tiny_targ, stays, variant):
+    task = task_of(tiny_targ, **VARIANTS[variant])
+    task(lessons(stays, tiny_targ)[:3], 0).backward()
+    idle = [name for name, p in task.named_parameters() if p.grad is None or not p.grad.any()]
+    # A key's bias cancels in the softmax, and one vector of memory leaves nothing to attend over.
+    expected = ("k_proj.bias",)
+    if variant == "fused-only":
+        expected += ("attn.k_proj.weight", "encoder_attn.q_proj.weight", "encoder_attn.q_proj.bias")
+    assert [name for name in idle if not name.endswith(expected)] == []
+    trained = [p for module in task.learning_rates() for p in module.parameters()]
+    assert sorted(map(id, trained)) == sorted(map(id, task.parameters()))
+
+
+def test_the_loss_weighs_selection_against_generation(tiny_targ, stays):
+    batch = lessons(stays, tiny_targ)[:3]
+    generation, joint, selection = (
+        task_of(tiny_targ, selection_weight=weight).eval()(batch, 0).item()
+        for weight in (0, 0.3, 1)
+    )
+    assert joint == pytest.approx(0.3 * selection + 0.7 * generation, abs=1e-5)
+    assert generation > 10 > selection  # blind guesses among 50,265 words, and among 7 factoids
+
+
+@pytest.mark.parametrize("in_context", [False, True])
+def test_it_overfits_spans_and_turns_that_need_none(
+    tiny_targ, stays, encoder, tmp_path, in_context
+):
+    first, *others = stays.examples[:6]
+    spanning = replace(first, gold=frozenset(["Alder/0", "Alder/2"]))
+    booking = Example(
+        "b", (Turn("user", "Book it."),), SILENCE, frozenset(), "first", pool=first.pool
+    )
+    examples = [spanning, *others]
+    few = Dataset("few", stays.passages, examples, development=[*examples, booking])
+    settings = replace(tiny_targ, in_context=in_context, selection_weight=1, dropout=0, epochs=50)
+    summary = train_targ([replace(few, ungrounded=[booking])], tmp_path, encoder, settings)
+    assert summary["held_out_accuracy"] == 1
+
+    predictor = TargPredictor(Targ.load(tmp_path), stays.passages)
+    *made, booked = predict(predictor, [*examples, booking], "own")
+    assert made[0].span == ["Alder/0", "Alder/1", "Alder/2"]
+    assert report(made[1:], others)["all"]["accuracy"] == 1
+    assert booked.answerable < 0.5 < min(prediction.answerable for prediction in made)
+
+
+@pytest.mark.parametrize("in_context", [False, True])
+def test_negatives_are_drawn_afresh_where_the_set_gives_no_pool(
+    tiny_targ, stays, encoder, in_context
+):
+    unpooled = replace(stays, examples=[replace(e, pool=()) for e in stays.examples[:3]])
+    task = task_of(tiny_targ, in_context=in_context, candidates=8, selection_weight=1)
+    lesson = lessons(unpooled, task.targ.settings, encoder)[0]
+    pools = [set(task._varied(lesson).example.pool) for _ in range(30)]
+    assert all("Alder/0" in pool and len(pool) <= 6 for pool in pools)
+    assert (len(set.union(*pools)) > 9) != in_context  # beyond the candidates
+
+
+def test_a_set_with_no_ungrounded_turn_gets_strangers(tiny_targ, stays):
+    passages = [replace(passage, topic=passage.topic[1:]) for passage in stays.passages]
+    many = replace(stays, passages=passages, examples=stays.examples * 10)
+    strangers = [lesson.example for lesson in lessons(many, tiny_targ) if not lesson.span]
+    assert 3 < len(strangers) < 25
+    for stranger in strangers:
+        assert not any(id_.split("/")[0] in stranger.turns[-1].text for id_ in stranger.pool)
+
+
+def test_short_logs_are_of_both_kinds(tiny_targ, stays):
+    ungrounded = [replace(e, answer=SILENCE, gold=frozenset()) for e in stays.examples]
+    both = replace(stays, examples=stays.examples + ungrounded, detection_turns=2)
+    short = [one for one in lessons(both, tiny_targ) if len(one.example.turns) == 2]
+    assert {bool(lesson.span) for lesson in short} == {True, False}
+
+
+@pytest.mark.parametrize(
+    "change", [{"attention": "cosine"}, {"selection_weight": 1.5}, {"sentence_tokens": 500}]
+)
+def test_a_bad_setting_is_named(change):
+    with pytest.raises(SegueError, match=next(iter(change))):
+        Settings(**change)
