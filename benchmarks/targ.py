@@ -1,24 +1,26 @@
-"""TARG on the two challenges, under their official scorers.
+"""TARG on the two challenges, beside BM25, under the official scorers.
 
-    python benchmarks/targ.py doc2dial --data DIR --work DIR [--only ROW ...]
+    python benchmarks/targ.py doc2dial --data DIR [--model DIR ...] [--one-in N]
 
-Trains and measures what the work folder lacks, and prints Markdown. docs/targ-results.md has the
+Prints Markdown, with a row for each model or else for each BM25. docs/targ-results.md has the
 figures.
 """
 
 import argparse
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from sacrebleu import corpus_bleu
 
-from segue.datasets import Dataset, for_evaluation, for_training
+from segue.datasets import Dataset, for_evaluation
 from segue.evaluation.baselines import HISTORIES, query_of
 from segue.evaluation.metrics import RESAMPLES, rank_of_gold
-from segue.evaluation.official import doc2dial, dstc9
-from segue.evaluation.predictions import DEPTH, Prediction, predict
+from segue.evaluation.official import dstc9
+from segue.evaluation.official.doc2dial import exact_and_f1, read_gold
+from segue.evaluation.predictions import DEPTH, Prediction, predict, with_replies
 from segue.evaluation.submissions import write_submission
 from segue.evaluation.targ import Reader, TargPredictor
 from segue.index import lexical
@@ -26,37 +28,14 @@ from segue.index.encoder import load_encoder
 from segue.index.search import indexed_text, top
 from segue.index.vectors import CachedEncoder
 from segue.models.targ.model import Targ
-from segue.models.targ.settings import ABLATIONS, PRESETS
-from segue.selection.folder import CONFIG
-from segue.training.targ import train_targ
-
-SMALL = PRESETS["small"]
-QUOTING = replace(SMALL, selection_weight=1)  # for what concerns selection alone: half the cost
-MODELS = {
-    "small": SMALL,
-    "small-in-context": replace(SMALL, in_context=True),
-    "paper": PRESETS["paper"],
-    "paper-in-context": replace(PRESETS["paper"], in_context=True),
-    "quoting": QUOTING,
-    **{n: replace(QUOTING, **ABLATIONS[n]) for n in ("dot", "bilinear", "outer", "no-attention")},
-    **{n: replace(SMALL, **ABLATIONS[n]) for n in ("bilstm", "fused-only")},
-}
-BM25 = {f"bm25-{history.replace(' ', '-')}": history for history in HISTORIES}
+from segue.training.splits import dialogues_of
 
 Row = dict[str, str]
 
 
-class Quoter:
-    """Of a predictor, as much as a search needs for a Doc2Dial submission."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._reader = Reader(dataset.passages)
-
-    def reply(self, examples, made):
-        return [self._reader.passage(prediction.ranking[0]).text for prediction in made]
-
-
 def bm25(dataset: Dataset, history: str) -> Iterator[Prediction]:
+    """The best single passage, quoted."""
+
     def terms(text: str) -> list[str]:
         return lexical.terms(lexical.words(text))
 
@@ -65,10 +44,11 @@ def bm25(dataset: Dataset, history: str) -> Iterator[Prediction]:
     for example in dataset.examples:
         rows = np.array(reader.rows(example.pool))
         scores = postings.find(terms(query_of(example, history))).bm25()[rows]
-        yield Prediction([dataset.passages[row].id for row in rows[top(scores, DEPTH)]])
+        best = [dataset.passages[row] for row in rows[top(scores, DEPTH)]]
+        yield Prediction([p.id for p in best], reply=best[0].text, span=[best[0].id])
 
 
-def with_margin(scores: list[float], dataset: Dataset) -> str:
+def with_margin(scores: Sequence[float], dataset: Dataset) -> str:
     """A percentage, and half its 95 % interval from resampling whole dialogues."""
     _, dialogue = np.unique([e.dialogue for e in dataset.examples], return_inverse=True)
     sums, turns = np.bincount(dialogue, scores), np.bincount(dialogue)
@@ -77,66 +57,69 @@ def with_margin(scores: list[float], dataset: Dataset) -> str:
     return f"{100 * np.mean(scores):.1f} ±{50 * (high - low):.1f}"
 
 
-def doc2dial_row(predictor, dataset: Dataset, made: dict, data: Path, folder: Path) -> Row:
-    row = {}
-    for history, predictions in made.items():
-        if history == "gold":  # only its spans are scored, so no reply is written
-            predictions = [prediction._replace(reply="") for prediction in predictions]
-        spans, replies = write_submission(predictor, dataset, predictions, None, folder)
-        scores = doc2dial.span_scores(spans, data, None)
-        exact, f1 = zip(*(scores[example.id] for example in dataset.examples), strict=True)
-        row |= {f"EM, {history}": with_margin(exact, dataset)}
-        row |= {f"F1, {history}": with_margin(f1, dataset)}
-    return row | {"BLEU": f"{doc2dial.score(replies, data)['sacrebleu']:.1f}"}
+def selection(dataset: Dataset, made: Sequence[Prediction], data: Path) -> Row:
+    if dataset.name == "dstc9":  # on the knowledge-seeking turns, as if detection were perfect
+        ranks = np.array(list(map(rank_of_gold, made, dataset.examples)))
+        scores = {"MRR@5": (ranks <= 5) / ranks, "R@1": ranks <= 1, "R@5": ranks <= 5}
+    else:
+        gold, reader = read_gold(data, None), Reader(dataset.passages)
+        turns = zip(dataset.examples, made, strict=True)
+        pairs = [exact_and_f1(reader.prompt(e, p.span).span, gold[e.id].span) for e, p in turns]
+        scores = dict(zip(("EM", "F1"), zip(*pairs, strict=True), strict=True))
+    return {name: with_margin(column, dataset) for name, column in scores.items()}
 
 
-def ranking_row(dataset: Dataset, made: list[Prediction]) -> Row:
-    """On the knowledge-seeking turns, as if detection were perfect."""
-    ranks = np.array(list(map(rank_of_gold, made, dataset.examples)))
-    scores = {"MRR@5": (ranks <= 5) / ranks, "R@1": ranks <= 1, "R@5": ranks <= 5}
-    return {f"{name}, given detection": with_margin(s, dataset) for name, s in scores.items()}
+def bleu(dataset: Dataset, made: Sequence[Prediction]) -> Row:
+    turns = zip(dataset.examples, made, strict=True)
+    said, recorded = zip(
+        *((p.reply, e.answer.text) for e, p in turns if p.reply is not None), strict=True
+    )
+    return {"BLEU": f"{corpus_bleu(said, [recorded], force=True).score:.1f}"}
 
 
-def measure(name: str, dataset: Dataset, data: Path, folder: Path) -> Row:
-    if name in BM25:
-        made = list(bm25(dataset, BM25[name]))
-        if dataset.name == "dstc9":
-            return ranking_row(dataset, made)
-        return doc2dial_row(Quoter(dataset), dataset, {"own": made}, data, folder)
-
+def measure(model: Path, dataset: Dataset, arguments: argparse.Namespace) -> Row:
     encoder = CachedEncoder(load_encoder())
-    if not (folder / CONFIG).exists():
-        train_targ(for_training(dataset.name, data), folder, encoder, MODELS[name])
-    predictor = TargPredictor(Targ.load(folder), dataset.passages)
-    dataset = replace(dataset, examples=predictor.prepare(dataset.examples, encoder))
-    own = predict(predictor, dataset.examples, "own")
+    predictor = TargPredictor(Targ.load(model), dataset.passages)
+    examples = predictor.prepare(dataset.examples, encoder)
+    made = predict(predictor, examples, "own")
+    row = selection(dataset, made, arguments.data)
+    if arguments.gold:
+        scores = selection(dataset, predict(predictor, examples, "gold"), arguments.data)
+        row |= {f"{name}, gold topics": score for name, score in scores.items()}
     if dataset.name == "doc2dial":
-        made = {"gold": predict(predictor, dataset.examples, "gold"), "own": own}
-        return doc2dial_row(predictor, dataset, made, data, folder)
-    [file] = write_submission(predictor, dataset, own, encoder, folder)
-    official = {n: v for group in dstc9.score(file, data).values() for n, v in group.items()}
-    return ranking_row(dataset, own) | {n: f"{100 * v:.1f}" for n, v in official.items()}
+        return row | bleu(dataset, with_replies(predictor, examples, made, arguments.replies))
+    if arguments.one_in > 1:  # the official figures need every turn
+        return row
+    with TemporaryDirectory() as folder:
+        [file] = write_submission(predictor, dataset, made, encoder, Path(folder))
+        groups = dstc9.score(file, arguments.data).values()
+    return row | {name: f"{100 * score:.1f}" for group in groups for name, score in group.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("dataset", choices=["doc2dial", "dstc9"])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
-    parser.add_argument("--work", type=Path, required=True, help="where the models are kept")
-    parser.add_argument("--only", nargs="+", choices=[*BM25, *MODELS], metavar="ROW")
+    parser.add_argument("--model", type=Path, nargs="+", default=[], help="trained TARG models")
+    parser.add_argument("--one-in", type=int, default=1, metavar="N", help="every Nth dialogue")
+    parser.add_argument("--replies", type=int, metavar="N", help="doc2dial: BLEU on only N turns")
+    parser.add_argument("--gold", action="store_true", help="with gold earlier topics as well")
     arguments = parser.parse_args()
 
-    dataset, rows = for_evaluation(arguments.dataset, arguments.data), {}
-    for name in arguments.only or [*BM25, *MODELS]:
-        folder = arguments.work / f"{dataset.name}-{name}"
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (kept := folder / "figures.json").exists():
-            kept.write_text(json.dumps(measure(name, dataset, arguments.data, folder)))
-        rows[name] = json.loads(kept.read_text())
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    cells = [[name, *(row.get(column, "") for column in columns)] for name, row in rows.items()]
-    for line in (["", *columns], ["---"] * (1 + len(columns)), *cells):
-        print(f"| {' | '.join(line)} |")
+    dataset = for_evaluation(arguments.dataset, arguments.data)
+    dialogues = dialogues_of(dataset.examples)[:: arguments.one_in]
+    dataset = replace(dataset, examples=[example for dialogue in dialogues for example in dialogue])
+    rows = {model.name: measure(model, dataset, arguments) for model in arguments.model}
+    for history in () if rows else HISTORIES:
+        made = list(bm25(dataset, history))
+        replies = bleu(dataset, made) if dataset.name == "doc2dial" else {}
+        rows[f"BM25, {history}"] = selection(dataset, made, arguments.data) | replies
+
+    columns = list(next(iter(rows.values())))
+    print(f"| {len(dataset.examples):,} turns | {' | '.join(columns)} |")
+    print("| --- " * (1 + len(columns)) + "|")
+    for name, row in rows.items():
+        print(f"| {name} | {' | '.join(row.values())} |")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from segue.cli import segue as command_group
-from segue.models.take.settings import PRESETS
+from segue.models.take import settings as take
+from segue.models.targ import settings as targ
 
 ROOT = Path(__file__).parents[1]
 
@@ -38,10 +39,11 @@ def test_every_command_and_option_is_documented():
         assert [words for words in (f"segue {name}", *flags) if words not in page] == []
 
 
-def test_the_table_of_takes_settings_is_true():
-    rows = re.findall(
-        r"^\| `(\w+)` \| (\S+) \| (\S+) \|", (ROOT / "docs/take.md").read_text("utf-8"), re.M
-    )
-    for column, preset in enumerate(PRESETS.values()):
-        stated = {name: values[column].strip("`").lower() for name, *values in rows}
+@pytest.mark.parametrize(("page", "model"), [("take.md", take), ("targ.md", targ)])
+def test_the_table_of_settings_is_true(page, model):
+    table = (ROOT / "docs" / page).read_text("utf-8").partition("| Setting |")[2].split("\n\n")[0]
+    rows = [[cell.strip(" `") for cell in row.split("|")[1:]] for row in table.splitlines()[2:]]
+    stated = {}
+    for column, preset in enumerate(model.PRESETS.values(), 1):
+        stated |= {row[0]: row[column].lower() for row in rows if row[column]}
         assert stated == {name: str(value).lower() for name, value in asdict(preset).items()}

@@ -1,10 +1,11 @@
 """An oracle's submission must get the official scorers' full marks."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from segue.datasets import for_evaluation
+from segue.datasets import for_evaluation, for_training
 from segue.evaluation.official import doc2dial, dstc9
 from segue.evaluation.predictions import Prediction, predict
 from segue.evaluation.submissions import write_submission
@@ -12,10 +13,10 @@ from segue.evaluation.submissions import write_submission
 
 class Oracle:
     def __init__(self, dataset):
-        self._ids, self.lengths = [passage.id for passage in dataset.passages], []
+        self._ids, self.lengths = [passage.id for passage in dataset.passages], set()
 
     def prepare(self, examples, encoder):
-        self.lengths.append(max(len(example.turns) for example in examples))
+        self.lengths.update(len(example.turns) for example in examples)
         return examples
 
     def predict(self, examples):
@@ -56,9 +57,26 @@ def test_dstc9_whose_turns_are_detected_on_cut_logs(data, tmp_path):
     scores = dstc9.score(file, data)
     assert (scores["detection"]["f1"], scores["selection"]["r@1"]) == (1, 1)
     assert scores["generation"]["bleu-1"] == pytest.approx(1)
-    assert oracle.lengths[0] > oracle.lengths[1] == 2
+    assert max(oracle.lengths) == 2  # all that it was asked beyond the knowledge-seeking turns
 
     labels = json.loads((data / "dstc9/data_eval/test/labels.json").read_text())
     for entry, label in zip(json.loads(file.read_text()), labels, strict=True):
         assert entry.get("knowledge", [])[:1] == label.get("knowledge", [])  # numbers, not text
         assert len(entry.get("knowledge", [])) == 5 * label["target"]
+
+
+def test_no_label_reaches_turn_detection_through_earlier_topics(data, tmp_path):
+    [dataset] = for_training("dstc9", data)  # its first logs are whole, as the official ones are
+    examples, ungrounded = (
+        [example for example in part[:200] if int(example.id) < 200]
+        for part in (dataset.examples, dataset.ungrounded)
+    )
+    dataset = replace(dataset, examples=examples, ungrounded=ungrounded, detection_turns=None)
+    oracle = Oracle(dataset)
+    oracle.predict = lambda examples: [
+        Prediction(["taxi/*/0"], answerable=any(turn.passage for turn in e.turns)) for e in examples
+    ]
+    made = predict(oracle, examples, "own")
+    assert any(prediction.answerable for prediction in made)
+    [file] = write_submission(oracle, dataset, made, None, tmp_path)
+    assert json.loads(file.read_text()) == [{"target": False}] * 200

@@ -4,13 +4,14 @@ from random import Random
 import pytest
 import torch
 
-from segue import SegueError
-from segue.datasets import Dataset, Example, Turn
+from segue import Passage, SegueError
+from segue.datasets import Dataset, Example, Turn, for_training
 from segue.evaluation.metrics import report
 from segue.evaluation.predictions import predict
 from segue.evaluation.targ import TargPredictor
 from segue.models.targ.model import Targ
 from segue.models.targ.settings import ABLATIONS, Settings
+from segue.training.splits import hold_out, shortened
 from segue.training.targ import JointTask, train_targ
 from segue.training.targ_lessons import lessons_of
 
@@ -62,12 +63,13 @@ def test_it_overfits_spans_and_turns_that_need_none(
         "b", (Turn("user", "Book it."),), SILENCE, frozenset(), "first", pool=first.pool
     )
     examples = [spanning, *others]
-    few = Dataset("few", stays.passages, examples, development=[*examples, booking])
-    settings = replace(tiny_targ, in_context=in_context, selection_weight=1, dropout=0, epochs=50)
+    passages = [replace(p, title="", text=f"{p.title} {p.text}") for p in stays.passages]
+    few = Dataset("few", passages, examples, development=[*examples, booking])
+    settings = replace(tiny_targ, in_context=in_context, selection_weight=1, dropout=0, epochs=40)
     summary = train_targ([replace(few, ungrounded=[booking])], tmp_path, encoder, settings)
     assert summary["held_out_accuracy"] == 1
 
-    predictor = TargPredictor(Targ.load(tmp_path), stays.passages)
+    predictor = TargPredictor(Targ.load(tmp_path), passages)
     *made, booked = predict(predictor, [*examples, booking], "own")
     assert made[0].span == ["Alder/0", "Alder/1", "Alder/2"]
     assert report(made[1:], others)["all"]["accuracy"] == 1
@@ -81,7 +83,7 @@ def test_negatives_are_drawn_afresh_where_the_set_gives_no_pool(
     unpooled = replace(stays, examples=[replace(e, pool=()) for e in stays.examples[:3]])
     task = task_of(tiny_targ, in_context=in_context, candidates=8, selection_weight=1)
     lesson = lessons(unpooled, task.targ.settings, encoder)[0]
-    pools = [set(task._varied(lesson).example.pool) for _ in range(30)]
+    pools = [set(next(task._varied([lesson])).example.pool) for _ in range(30)]
     assert all("Alder/0" in pool and len(pool) <= 6 for pool in pools)
     assert (len(set.union(*pools)) > 9) != in_context  # beyond the candidates
 
@@ -93,6 +95,42 @@ def test_a_set_with_no_ungrounded_turn_gets_strangers(tiny_targ, stays):
     assert 3 < len(strangers) < 25
     for stranger in strangers:
         assert not any(id_.split("/")[0] in stranger.turns[-1].text for id_ in stranger.pool)
+
+
+def test_a_set_without_topics_gets_strangers_too(tiny_targ, stays):
+    passages = [Passage(passage.id, passage.text) for passage in stays.passages]
+    many = replace(stays, passages=passages, examples=stays.examples * 10)
+    assert not all(lesson.span for lesson in lessons(many, tiny_targ))
+
+
+def test_a_right_passage_far_from_the_source_is_neither_span_nor_negative(tiny_targ, stays):
+    pool = tuple(passage.id for passage in stays.passages[:9])
+    example = replace(stays.examples[0], gold=frozenset(["Alder/0", "Alder/6"]), pool=pool)
+    [lesson] = task_of(tiny_targ)._varied(lessons(replace(stays, examples=[example]), tiny_targ))
+    assert (lesson.span, "Alder/6" in lesson.example.pool) == (("Alder/0",), False)
+
+
+def test_an_excerpt_holds_the_span_wherever_it_stands_in_the_pool(tiny_targ, stays):
+    pool = tuple(passage.id for passage in stays.passages[::-1])
+    [lesson] = lessons(replace(stays, examples=[replace(stays.examples[4], pool=pool)]), tiny_targ)
+    pools = [one.example.pool for one in task_of(tiny_targ, excerpt=6)._varied([lesson] * 20)]
+    assert all("Birch/1" in pool and len(pool) <= 6 for pool in pools)
+    assert all({"Birch/0", "Birch/2"} & set(pool) for pool in pools)
+    assert len(set(pools)) > 10
+
+
+def test_turns_that_share_a_pool_are_shuffled_too(tiny_targ, stays):
+    pool = tuple(passage.id for passage in stays.passages)
+    shared = replace(stays, examples=[replace(e, pool=pool) for e in stays.examples])
+    items, task = lessons(shared, tiny_targ), task_of(tiny_targ)
+    first, second = (task.batches(items, 4, Random(seed)) for seed in range(2))
+    assert sorted(id(one) for batch in first for one in batch) == sorted(map(id, items))
+    assert not any(batch in second for batch in first)
+
+
+def test_a_short_run_keeps_every_right_passage(data):
+    fitted, _ = shortened(*hold_out(*for_training("multidoc2dial", data)), 20, seed=0)
+    assert {id_ for e in fitted.examples for id_ in e.gold} <= {p.id for p in fitted.passages}
 
 
 def test_short_logs_are_of_both_kinds(tiny_targ, stays):

@@ -93,8 +93,10 @@ def evaluate(
 
     if turn and not figures:
         raise click.UsageError("--turn needs --figures, the folder to draw in.")
-    if predictions and (name not in CHALLENGES or limit):
-        raise click.UsageError("--predictions is for dstc9 and doc2dial, without --limit.")
+    if predictions and (name not in CHALLENGES or limit or history == "gold"):
+        raise click.UsageError(
+            "--predictions is for dstc9 and doc2dial, with own history and without --limit."
+        )
     if figures:
         require("Drawing", "matplotlib")
         figures.mkdir(parents=True, exist_ok=True)

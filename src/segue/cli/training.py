@@ -43,7 +43,7 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--preset",
     metavar="NAME",
-    help="For take and targ, 'paper' or 'small'. For the others, 'full' or 'small'.",
+    help="'paper' (for fast, 'full') by default, or 'small'; for targ also 'small-in-context'.",
 )
 @click.option(
     "--ablation",

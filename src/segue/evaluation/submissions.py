@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.datasets import Dataset, Example
+from segue.datasets import Dataset, Example, Turn
 from segue.evaluation.predictions import Prediction, Predictor, predict
 from segue.index.encoder import Encoder
+from segue.replying.actions import LEAST_ANSWERABLE
 
 CHALLENGES = ("dstc9", "doc2dial")
 SNIPPETS = 5
@@ -51,18 +52,32 @@ def _doc2dial(dataset: Dataset, made: Sequence[Prediction]) -> tuple[list[Entry]
 def _dstc9(
     predictor: Predictor, dataset: Dataset, made: Sequence[Prediction], encoder: Encoder
 ) -> list[Entry]:
-    others = predictor.prepare(dataset.ungrounded, encoder)
-    examples, made = [*dataset.examples, *others], [*made, *predict(predictor, others, "own")]
-    verdicts = made
-    if count := dataset.detection_turns:
-        cut = [replace(e, turns=e.turns[-count:], pool=()) for e in examples]
-        verdicts = predict(predictor, predictor.prepare(cut, encoder), "own")
+    """Turn detection comes first, and only the turns that it passes are answered."""
+    known = {example.turns: p for example, p in zip(dataset.examples, made, strict=True)}
 
-    rows = [row for row, verdict in enumerate(verdicts) if verdict.answerable >= 0.5]
-    answered = _with_every_reply(predictor, [examples[r] for r in rows], [made[r] for r in rows])
-    entries: list[Entry] = [{"target": False}] * len(examples)
-    for row, prediction in zip(rows, answered, strict=True):
-        entries[int(examples[row].id)] = {
+    def predicted(examples: Sequence[Example]) -> list[Prediction]:
+        new = [replace(example, pool=()) for example in examples if example.turns not in known]
+        fresh = predict(predictor, predictor.prepare(new, encoder), "own")
+        known.update(zip((example.turns for example in new), fresh, strict=True))
+        return [known[example.turns] for example in examples]
+
+    # Which earlier turns had a snippet is a label, so no turn of a submission has a topic.
+    turns = [
+        replace(example, turns=tuple(Turn(turn.role, turn.text) for turn in example.turns))
+        for example in (*dataset.examples, *dataset.ungrounded)
+    ]
+    verdicts = predicted(
+        [replace(e, turns=e.turns[-(dataset.detection_turns or 0) :]) for e in turns]
+    )
+    passed = [
+        e
+        for e, verdict in zip(turns, verdicts, strict=True)
+        if verdict.answerable >= LEAST_ANSWERABLE
+    ]
+    entries: list[Entry] = [{"target": False}] * len(turns)
+    answers = _with_every_reply(predictor, passed, predicted(passed))
+    for example, prediction in zip(passed, answers, strict=True):
+        entries[int(example.id)] = {
             "target": True,
             "knowledge": list(map(_snippet, prediction.ranking[:SNIPPETS])),
             "response": prediction.reply,

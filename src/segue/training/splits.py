@@ -53,6 +53,6 @@ def narrowed(dataset: Dataset, examples: list[Example]) -> Dataset:
     """These examples, over only the passages and topics that they touch."""
     used = {turn.passage for e in examples for turn in (*e.turns, e.answer)}
     topics = {passage.topic for passage in dataset.passages if passage.id in used} - {()}
-    used.update(id_ for example in examples for id_ in example.pool)
+    used.update(id_ for example in examples for id_ in (*example.pool, *example.gold))
     passages = [p for p in dataset.passages if p.id in used or p.topic in topics]
     return replace(dataset, passages=passages, examples=examples, development=[])

@@ -1,9 +1,10 @@
 """`segue train targ`: the knowledge selector and the response generator, under one loss."""
 
+import logging
 import math
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -15,14 +16,18 @@ from torch import Tensor, nn
 from segue.batching import chunks
 from segue.datasets import Dataset
 from segue.errors import InputError
+from segue.evaluation.targ import Reader
 from segue.index.encoder import Encoder
 from segue.models.targ.model import Targ
 from segue.models.targ.settings import Settings
 from segue.models.targ.spans import Span
+from segue.replying.actions import LEAST_ANSWERABLE
 from segue.training.run import Run, identity_of
 from segue.training.splits import dialogues_of, hold_out, shortened
 from segue.training.targ_lessons import Lesson, lessons_of
 from segue.training.trainer import Schedule, Task, Trainer, start_accelerator, warn_if_slow
+
+logger = logging.getLogger(__name__)
 
 
 class JointTask(Task[Lesson]):
@@ -31,7 +36,7 @@ class JointTask(Task[Lesson]):
         self.targ, self._settings = targ, targ.settings
 
     def forward(self, items: Sequence[Lesson], done: float) -> Tensor:
-        lessons = list(map(self._varied, items))
+        lessons = list(self._varied(items))
         output = self.targ([lesson.reader.question(lesson.example) for lesson in lessons])
         spans = [lesson.places for lesson in lessons]
         # Place 0 is the non-relevant factoid.
@@ -61,32 +66,44 @@ class JointTask(Task[Lesson]):
         return dict([*pretrained, (own, settings.learning_rate)])
 
     def batches(self, items: Sequence[Lesson], size: int, rng: Random) -> list[list[Lesson]]:
-        """A dialogue's turns stay together where they can share their factoids' encodings."""
+        """Texts that are read alone are encoded once a step, so turns that share them meet."""
+        if self._settings.in_context:
+            return super().batches(items, size, rng)
         groups = defaultdict(list)
-        for number, lesson in enumerate(items):
-            can_share = not (self._settings.in_context or lesson.candidates)
-            groups[lesson.example.dialogue if can_share else number].append(lesson)
-        shuffled = rng.sample(list(groups.values()), len(groups))
-        return list(chunks([lesson for group in shuffled for lesson in group], size))
+        for lesson in rng.sample(items, len(items)):
+            groups[frozenset(lesson.example.pool) or lesson.example.dialogue].append(lesson)
+        runs = [run for group in groups.values() for run in chunks(group, size)]
+        return list(chunks([one for run in rng.sample(runs, len(runs)) for one in run], size))
 
-    def _varied(self, lesson: Lesson) -> Lesson:
+    def _varied(self, lessons: Sequence[Lesson]) -> Iterator[Lesson]:
         """With fresh negatives, and some earlier topics wrong, as the model's own will be."""
-        reader, example, span, candidates = lesson
-        if candidates:
-            count = self._settings.negatives
-            # Cached encodings will meet the whole corpus, and not only what is near.
-            far = 0 if self._settings.in_context else min(count // 2, len(reader.passages))
-            negatives = random.sample(candidates, min(count - far, len(candidates)))
-            negatives += [passage.id for passage in random.sample(reader.passages, far)]
-            wrong = (id_ for id_ in negatives if id_ not in example.gold)
-            example = replace(example, pool=(*span, *wrong))
-        turns = tuple(
-            turn._replace(passage=random.choice([None, random.choice(example.pool)]))
-            if turn.passage and random.random() < self._settings.topic_noise
-            else turn
-            for turn in example.turns
-        )
-        return lesson._replace(example=replace(example, turns=turns))
+        pools = []
+        shared: dict[Reader, list[str]] = defaultdict(list)
+        for lesson in lessons:
+            # Negatives that are read alone cost the batch's other turns nothing.
+            is_shared = lesson.candidates and not self._settings.in_context
+            pools.append(shared[lesson.reader] if is_shared else [])
+            pools[-1] += self._pool(lesson)
+        for lesson, offered in zip(lessons, pools, strict=True):
+            example = lesson.example
+            pool = (*lesson.span, *(id_ for id_ in offered if id_ not in example.gold))
+            turns = tuple(
+                turn._replace(passage=random.choice([None, random.choice(pool)]))
+                if turn.passage and random.random() < self._settings.topic_noise
+                else turn
+                for turn in example.turns
+            )
+            yield lesson._replace(example=replace(example, turns=turns, pool=pool))
+
+    def _pool(self, lesson: Lesson) -> Sequence[str]:
+        settings, (reader, example, span, candidates) = self._settings, lesson
+        if not candidates:
+            is_cut = 0 < settings.excerpt < len(example.pool)
+            return _excerpt(lesson, settings.excerpt) if is_cut else example.pool
+        # Cached encodings will meet the whole corpus, and not only what is near.
+        far = 0 if settings.in_context else min(settings.negatives // 2, len(reader.passages))
+        near = random.sample(candidates, min(settings.negatives - far, len(candidates)))
+        return *span, *near, *(passage.id for passage in random.sample(reader.passages, far))
 
 
 def train_targ(
@@ -110,6 +127,8 @@ def train_targ(
     run = Run(out, "model", identity_of((settings, max_steps, seed), parts))
     with accelerator.main_process_first():  # it fills the encoder's cache for the others
         training, development = lessons_of(parts, encoder, settings, Random(seed))
+    if all(lesson.span for lesson in training):
+        logger.warning("No training turn is without an answer, so this model will not abstain.")
     targ.longest_span.fill_(max(len(lesson.span) for lesson in training))
 
     schedule = Schedule(
@@ -130,10 +149,19 @@ def train_targ(
     return summary
 
 
+def _excerpt(lesson: Lesson, size: int) -> tuple[str, ...]:
+    """Two runs of the pool: one that holds the span, and one from anywhere."""
+    reader, half = lesson.reader, (size + 1) // 2
+    pool = [reader.passages[row].id for row in reader.rows(lesson.example.pool)]
+    near = max(lesson.places.start - random.randrange(half), 0)
+    far = random.randrange(max(len(pool) - half, 0) + 1)
+    return *pool[near : near + half], *pool[far : far + half]
+
+
 def _is_right(span: Span, lesson: Lesson) -> float:
     if not math.isfinite(span.answerable):
         return math.nan
-    return span.places == lesson.places if span.answerable >= 0.5 else not lesson.span
+    return span.places == lesson.places if span.answerable >= LEAST_ANSWERABLE else not lesson.span
 
 
 def _split(dataset: Dataset, most_turns: int | None, seed: int) -> tuple[Dataset, Dataset]:

@@ -9,10 +9,11 @@ from segue.datasets import Dataset, Example, Turn
 from segue.evaluation.pools import with_pools
 from segue.evaluation.targ import Reader
 from segue.index.encoder import Encoder
-from segue.models.targ.inputs import origin_of
+from segue.models.targ.inputs import origin_of, topic_of
 from segue.models.targ.settings import Settings
+from segue.types import Passage
 
-LONGEST_SPAN = 8  # a right passage further from the source than this is another answer
+WIDEST_GAP = 2  # passages; a right one beyond that is another answer, and not more of this one
 STRANGER_SHARE = 0.05
 CUT_SHARE = 0.3
 
@@ -67,14 +68,13 @@ def _span(example: Example, reader: Reader) -> tuple[str, ...]:
     """From the first to the last right passage around the one that the reply rested on."""
     if not example.gold:
         return ()
-    source = reader.row_of[example.source]
-    near = [
-        row
-        for row in map(reader.row_of.__getitem__, example.gold)
-        if abs(row - source) < LONGEST_SPAN
-        and origin_of(reader.passages[row]) == origin_of(reader.passages[source])
-    ]
-    return tuple(passage.id for passage in reader.passages[min(near) : max(near) + 1])
+    first = last = reader.row_of[example.source]
+    origin = origin_of(reader.passages[first])
+    right = [reader.row_of[id_] for id_ in example.gold if origin_of(reader.passage(id_)) == origin]
+    for row in sorted(right, key=lambda row: abs(row - first)):
+        if first - WIDEST_GAP - 1 <= row <= last + WIDEST_GAP + 1:
+            first, last = min(first, row), max(last, row)
+    return tuple(passage.id for passage in reader.passages[first : last + 1])
 
 
 def _cut(dataset: Dataset, rng: Random) -> Iterator[Example]:
@@ -88,12 +88,19 @@ def _cut(dataset: Dataset, rng: Random) -> Iterator[Example]:
 def _strangers(lessons: Sequence[Lesson], rng: Random) -> Iterator[Lesson]:
     """Where every turn is grounded: another page's opening question teaches what is not."""
     openers = [lesson.example for lesson in lessons if lesson.example.kind == "first"]
+    has_pages = len({origin_of(one.reader.passage(one.example.source)) for one in lessons}) > 1
+
+    def is_near(passage: Passage, source: Passage) -> bool:
+        if has_pages:
+            return origin_of(passage) == origin_of(source)
+        return passage is source or topic_of(passage) == topic_of(source) != ""
+
     for reader, example, _, candidates in lessons:
         if openers and rng.random() < STRANGER_SHARE:
             stranger = rng.choice(openers)
-            origin = origin_of(reader.passage(stranger.source))
+            source = reader.passage(stranger.source)
             pool = example.pool or candidates
-            if pool := tuple(id_ for id_ in pool if origin_of(reader.passage(id_)) != origin):
+            if pool := tuple(i for i in pool if not is_near(reader.passage(i), source)):
                 turns = (*example.turns[:-1], stranger.turns[-1])
                 asked = Example(
                     example.dialogue, turns, Turn("assistant", ""), frozenset(), example.kind

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from segue.errors import InputError
-from segue.evaluation.official.doc2dial import score, span_scores
+from segue.evaluation.official.doc2dial import score
 
 CLAUSES = ["A permit costs $5, ", "paid by card, ", "and isn't refunded. "]
 WHOLE = "".join(CLAUSES)
@@ -58,7 +58,6 @@ def test_caires_predictions_get_their_known_scores(data, saved):
 
 def test_scores_worked_out_on_paper(permits, saved):
     path = saved(spans("The PERMIT costs 5 paid by card and isnt refunded", "card card", ""))
-    assert span_scores(path, permits) == {"d_2": (1, 1), "d_5": (0, 2 / 5), "d_7": (1, 1)}
     assert score(path, permits) == pytest.approx(
         {"exact": 200 / 3, "f1": 80, "total": 3}
         | {"HasAns_exact": 50, "HasAns_f1": 70, "HasAns_total": 2}
@@ -66,15 +65,15 @@ def test_scores_worked_out_on_paper(permits, saved):
     )
 
 
-@pytest.mark.parametrize(("no_answer", "exact"), [(1.0, [1, 1, 0]), (1.5, [0, 0, 1])])
+@pytest.mark.parametrize(("no_answer", "exact"), [(1.0, [100, 0]), (1.5, [0, 100])])
 def test_only_a_probability_above_one_withdraws_a_span(permits, saved, no_answer, exact):
     path = saved(spans(WHOLE, CLAUSES[1], "Bye", no_answer=no_answer))
-    assert [match for match, _ in span_scores(path, permits).values()] == exact
+    assert [score(path, permits)[f"{turns}Ans_exact"] for turns in ("Has", "No")] == exact
 
 
 def test_the_probability_may_be_left_out(permits, saved):
     path = saved([{"id": turn, "prediction_text": WHOLE} for turn in REPLIES])
-    assert span_scores(path, permits)["d_2"] == (1, 1)
+    assert score(path, permits)["HasAns_exact"] == 50
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import torch
 from segue import Passage, SegueError
 from segue.models.targ.encoder import MODES, POSITION_ZERO, Text
 from segue.models.targ.inputs import Question, Utterance, document_of
-from segue.models.targ.settings import WINDOW_TOKENS
 
 
 def test_a_text_ends_with_its_mode_and_a_topic_with_its_position_too(make):
@@ -60,10 +59,10 @@ def test_windows_hold_every_factoid_once_and_mark_what_was_said(make):
     ]
     history = [Utterance("user", "otter", None), *[Utterance("user", "chat " * 50, None)] * 4]
     question = Question(history, document_of(passages, range(60)))
-    windows = list(targ.context._windows(targ.encoder, question))
+    windows = list(targ.context._windows(targ.encoder, history, question.document.factoids))
 
     assert len(windows) > 3
-    assert max(len(window.ids) for window in windows) <= WINDOW_TOKENS
+    assert max(len(window.ids) for window in windows) <= targ.settings.window_tokens
     held = [w.ids[first + 1 : last + 1] for w in windows for first, last in w.bounds]
     assert held == [targ.encoder.tokens(f.text, 50) for f in question.document.factoids]
     otter, window = targ.encoder.tokens("otter", 5)[-1], windows[0]

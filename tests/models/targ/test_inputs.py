@@ -52,3 +52,10 @@ def test_a_span_runs_on_only_to_the_next_passage_of_the_same_file():
     document = document_of(passages, [0, 1, 3, 4, 5])
     assert document.factoids[0] == (None, None)
     assert document.continues == (False, False, True, False, False, True)
+
+
+def test_a_span_runs_into_the_next_section_but_not_the_next_entry(hotels):
+    sections = [Passage(name, "Text.", name, ("Permits", name)) for name in ("Fees", "Forms")]
+    bare = [Passage(name, "Text.") for name in "ab"]
+    runs_on = [document_of(pair, [0, 1]).continues[-1] for pair in (sections, hotels, bare)]
+    assert runs_on == [True, False, False]

@@ -118,11 +118,17 @@ def test_in_a_chat_earlier_topics_are_recovered_from_the_replies(folder, hotels,
     assert [u.topic for u in asked[0].history] == ["hotel, Oak House", "hotel, Oak House", None]
 
 
-def test_without_a_decoder_it_quotes_and_serves_threads(make, hotels, tmp_path):
+def test_threads_get_the_replies_that_they_would_get_alone(folder, hotels):
+    asked = [[{"role": "user", "content": passage.title}] for passage in hotels[:4]]
+    busy, idle = (Assistant.from_passages(hotels[108:], model=folder) for _ in range(2))
+    with ThreadPoolExecutor(4) as threads:
+        together = [reply.text for reply in threads.map(busy.reply, asked)]
+    assert together == [idle.reply(messages).text for messages in asked]
+
+
+def test_without_a_decoder_it_quotes(make, hotels, tmp_path):
     make(selection_weight=1, candidates=10).save(tmp_path, {})
     bot = Assistant.from_passages(hotels[99:], model=tmp_path)
-    with ThreadPoolExecutor(4) as threads:
-        reply, *others = threads.map(bot.reply, [QUESTION] * 8)
+    reply = bot.reply(QUESTION)
     assert (reply.action, reply.text) == ("answer", "\n\n".join(s.quote for s in reply.sources))
-    assert others == [reply] * 7
     assert len(bot.select(QUESTION, k=15)) == 15  # more than its candidates

@@ -1,13 +1,15 @@
-from dataclasses import replace
-
 import pytest
 import torch
 from torch.nn import functional
 
-from segue.models.targ.network import Embeddings, Network
+from segue.models.targ.network import Dialogue, Network
 from segue.models.targ.settings import Settings
 
 WIDTH = 8
+
+
+def run(network, embeddings):
+    return network(Dialogue(*embeddings[:3]), network.knowledge(*embeddings[3:]))
 
 
 @pytest.fixture
@@ -18,11 +20,12 @@ def embeddings():
         functional.layer_norm(torch.randn(*shape, WIDTH), [WIDTH])
         for shape in ((1, 3), (1, 3), (1, 4), (2,))
     )
-    return Embeddings(s_u, t_u, torch.ones(1, 3).bool(), s_k, t_k, torch.tensor([[0, 1, 1, 0]]))
+    return s_u, t_u, torch.ones(1, 3).bool(), s_k, t_k, torch.tensor([[0, 1, 1, 0]])
 
 
 @torch.no_grad()
-def test_it_computes_equations_1_to_7(embeddings):
+def test_it_computes_equations_1_to_7(embeddings, monkeypatch):
+    monkeypatch.setattr("segue.models.targ.network.FACTOIDS_IN_A_BLOCK", 3)
     network = Network(WIDTH, Settings()).eval()
     for weight in network.parameters():
         weight += 0.3 * torch.randn_like(weight)
@@ -42,22 +45,22 @@ def test_it_computes_equations_1_to_7(embeddings):
         pairs.append(torch.cat([attention @ interaction for attention in weights]))
     start, end = (torch.stack(pairs) @ network.ends.weight.T).log_softmax(0).T
 
-    output = network(embeddings)
+    output = run(network, embeddings)
     torch.testing.assert_close(output.pairs[0], torch.stack(pairs), atol=1e-4, rtol=0)
     torch.testing.assert_close((output.start[0], output.end[0]), (start, end), atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("attention", ["dot", "bilinear", "outer"])
 def test_each_attention_alone_depends_on_the_factoids_topic(embeddings, attention):
-    [weights] = Network(WIDTH, Settings(attention=attention)).eval()(embeddings).attention
+    [weights] = run(Network(WIDTH, Settings(attention=attention)).eval(), embeddings).attention
     assert weights.shape == (4, 1, 3)
     assert torch.equal(weights[1], weights[2])
     assert not torch.allclose(weights[0], weights[1], atol=1e-3)
 
 
 def test_without_attention_every_utterance_counts_alike(embeddings):
-    padded = embeddings._replace(is_said=torch.tensor([[True, True, False]]))
-    weights = Network(WIDTH, Settings(attention="none"))(padded).attention
+    padded = *embeddings[:2], torch.tensor([[True, True, False]]), *embeddings[3:]
+    weights = run(Network(WIDTH, Settings(attention="none")), padded).attention
     assert weights.flatten(0, 2).tolist() == [[0.5, 0.5, 0]] * 4
 
 
@@ -66,7 +69,7 @@ def test_it_starts_by_preferring_the_factoid_most_like_what_was_said():
     factoids, topics = torch.randn(20, 8, 64), torch.randn(1, 64)
     said = factoids[:, 3:4]
     embeddings = said, said, torch.ones(20, 1).bool(), factoids, topics, torch.zeros(20, 8).long()
-    network = Network(64, replace(Settings(), dropout=0))
-    assert network(Embeddings(*embeddings)).start.argmax(1).tolist() == [3] * 20
+    network = Network(64, Settings(dropout=0))
+    assert run(network, embeddings).start.argmax(1).tolist() == [3] * 20
     with torch.autocast("cpu", torch.bfloat16):
-        assert network(Embeddings(*embeddings)).start.argmax(1).tolist() == [3] * 20
+        assert run(network, embeddings).start.argmax(1).tolist() == [3] * 20

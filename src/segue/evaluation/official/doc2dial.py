@@ -30,7 +30,7 @@ class Gold(NamedTuple):
 
 def score(predictions: Path, data: Path, split: str | None = None) -> dict[str, Any]:
     """From 0 to 100. The entries' keys tell the subtask, and may hold both."""
-    gold = _read_gold(data, split)
+    gold = read_gold(data, split)
     scores: dict[str, Any] = {}
     with entries_in(predictions) as entries:
         by_id = _by_id(entries, gold)
@@ -44,16 +44,7 @@ def score(predictions: Path, data: Path, split: str | None = None) -> dict[str, 
     return scores
 
 
-def span_scores(
-    predictions: Path, data: Path, split: str | None = None
-) -> dict[str, tuple[float, float]]:
-    """Each turn's exact match and F1, from 0 to 1."""
-    gold = _read_gold(data, split)
-    with entries_in(predictions) as entries:
-        return _span_scores(_by_id(entries, gold), gold)
-
-
-def _read_gold(data: Path, split: str | None) -> dict[str, Gold]:
+def read_gold(data: Path, split: str | None) -> dict[str, Gold]:
     """Every agent's turn that follows a user's, under the id of the user's."""
     name = f"doc2dial_dial_{chosen_split('doc2dial', split, SPLITS)}.json"
     with own_folder("doc2dial", data) as folder:
@@ -101,7 +92,7 @@ def _by_id(entries: list[Entry], gold: dict[str, Gold]) -> dict[str, Entry]:
 
 
 def _span_scores(by_id: dict[str, Entry], gold: dict[str, Gold]) -> dict[str, tuple[float, float]]:
-    return {turn: _match(_predicted_span(by_id[turn]), gold[turn].span) for turn in gold}
+    return {turn: exact_and_f1(_predicted_span(by_id[turn]), gold[turn].span) for turn in gold}
 
 
 def _predicted_span(entry: Entry) -> str:
@@ -110,7 +101,7 @@ def _predicted_span(entry: Entry) -> str:
     return "" if no_answer > NO_ANSWER_THRESHOLD else span
 
 
-def _match(predicted: str, right: str) -> tuple[float, float]:
+def exact_and_f1(predicted: str, right: str) -> tuple[float, float]:
     """SQuAD's exact match and F1."""
     said, wanted = _words(predicted), _words(right)
     if said == wanted:

@@ -47,4 +47,5 @@ class TargResponder:
     ) -> str:
         quote = QuoteResponder().respond(messages, sources, ranking)
         fused = torch.tensor(ranking.fused)[None]
-        return self._generator.generate(fused, [Prompt(quote, messages)])[0] or quote
+        prompt = Prompt(quote.replace("\n\n", " "), messages)  # as spans are joined in training
+        return self._generator.generate(fused, [prompt])[0] or quote

@@ -56,11 +56,15 @@ class Backbone(nn.Module, ABC):
 
 
 class Transformer(Backbone):
-    def __init__(self, name: str, *, writes: bool) -> None:
+    def __init__(self, name: str, dropout: float, *, writes: bool) -> None:
         model, tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM if writes else AutoModel)
         super().__init__(tokenizer, model.config.hidden_size)
         self.model: Any = model
         self.model.pooler = None  # BERT's, which nothing here reads
+        for module in model.modules():  # BART and T5 keep some of their rates as plain numbers
+            for rate in ("p", "dropout", "activation_dropout"):
+                if isinstance(getattr(module, rate, None), float):
+                    setattr(module, rate, dropout)
         if writes:  # BART comes with settings for summaries: four beams, and no phrase said twice
             self.model.generation_config = GenerationConfig(
                 decoder_start_token_id=model.config.decoder_start_token_id,

@@ -15,10 +15,8 @@ from torch import Tensor, nn
 
 from segue.models.pretrained import gathered, in_length_order, padded
 from segue.models.targ.encoder import HEADING, MODES, Encoder, Factoids
-from segue.models.targ.inputs import Question, Utterance
-from segue.models.targ.settings import WINDOW_TOKENS, Settings
-
-TOPIC_TOKENS = 24
+from segue.models.targ.inputs import Utterance
+from segue.models.targ.settings import TOPIC_TOKENS, Settings
 
 
 class Window(NamedTuple):
@@ -39,9 +37,18 @@ class ContextEncoder(nn.Module):
         nn.init.zeros_(self.recency.weight)
         self.summary = nn.Linear(3 * width, width)
 
-    def forward(self, encoder: Encoder, questions: Sequence[Question]) -> Tensor:
+    def forward(
+        self,
+        encoder: Encoder,
+        histories: Sequence[Sequence[Utterance]],
+        documents: Sequence[Factoids],
+    ) -> Tensor:
         """Each s_k: (B, K, W)."""
-        windows = [window for question in questions for window in self._windows(encoder, question)]
+        windows = [
+            window
+            for turn in zip(histories, documents, strict=True)
+            for window in self._windows(encoder, *turn)
+        ]
         most, device = max(len(window.bounds) for window in windows), encoder.backbone.device
         summaries = in_length_order(
             [window.ids for window in windows],
@@ -49,14 +56,15 @@ class ContextEncoder(nn.Module):
             lambda rows: self._read(encoder, [windows[row] for row in rows], most),
         )  # (windows, most, W)
         places = [n * most + at for n, w in enumerate(windows) for at in range(len(w.bounds))]
-        counts = [len(question.document.factoids) for question in questions]
+        counts = list(map(len, documents))
         rows = [places[end - n : end] for n, end in zip(counts, accumulate(counts), strict=True)]
         return gathered(summaries.flatten(0, 1), padded(rows).to(device))
 
     def _read(self, encoder: Encoder, windows: list[Window], most: int) -> Tensor:
         """A factoid is its first state, its mean and its last, which tell starts from ends."""
         device = encoder.backbone.device
-        ids, recency = (padded(part).to(device) for part in list(zip(*windows, strict=True))[:2])
+        ids = padded([window.ids for window in windows]).to(device)
+        recency = padded([window.recency for window in windows]).to(device)
         edges = torch.tensor([(w.document_start, len(w.ids)) for w in windows], device=device)
         at = torch.arange(ids.shape[1], device=device)
         states = encoder.backbone.read(
@@ -71,10 +79,12 @@ class ContextEncoder(nn.Module):
         summaries: Tensor = self.summary(torch.cat(parts, -1))
         return summaries
 
-    def _windows(self, encoder: Encoder, question: Question) -> Iterator[Window]:
-        dialogue, ages, last_said = self._dialogue(encoder, question.history)
+    def _windows(
+        self, encoder: Encoder, history: Sequence[Utterance], factoids: Factoids
+    ) -> Iterator[Window]:
+        dialogue, ages, last_said = self._dialogue(encoder, history)
         start = len(dialogue)
-        for ids, bounds in self._pieces(encoder, question.document.factoids):
+        for ids, bounds in self._pieces(encoder, factoids):
             yield Window(
                 [*dialogue, *ids, encoder.backbone.end],
                 [*ages, *(last_said.get(id_, 0) for id_ in ids), 0],
@@ -100,7 +110,7 @@ class ContextEncoder(nn.Module):
     def _pieces(
         self, encoder: Encoder, factoids: Factoids
     ) -> Iterator[tuple[list[int], list[tuple[int, int]]]]:
-        room = WINDOW_TOKENS - self.settings.context_tokens - 3
+        room = self.settings.window_tokens - self.settings.context_tokens - 3
         ids: list[int] = []
         bounds: list[tuple[int, int]] = []
         topic = factoids[0].topic

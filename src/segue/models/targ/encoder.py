@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import torch
@@ -12,13 +11,14 @@ from segue.batching import chunks
 from segue.models.pretrained import gathered, in_length_order, padded
 from segue.models.targ.backbones import Backbone
 from segue.models.targ.inputs import NON_RELEVANT, Factoid, Utterance
+from segue.models.targ.network import Dialogue
 from segue.models.targ.settings import Settings
 from segue.progress import progress
 
 # Tokens of TARG's own have negative ids, so the pretrained vocabulary stays as it is.
 MODES = {"user": -1, "assistant": -2, "knowledge": -3}
 PSEUDO_TEXT, HEADING, POSITION_ZERO = -4, -5, -6
-CACHED_VECTORS = 500_000
+CACHED_VECTORS = 250_000
 ENCODED_AT_ONCE = 2048
 
 Factoids = tuple[Factoid, ...]
@@ -30,12 +30,6 @@ class Text(NamedTuple):
     position: int | None = None  # only a topic has one
 
 
-class Knowledge(NamedTuple):
-    semantics: Tensor | None  # (B, K, W): each s_k, unless it is to be taken in context
-    topics: Tensor  # (T, W): each distinct t_k
-    topic_of: Tensor  # (B, K): a factoid's row in `topics`, or -1 for padding
-
-
 class Encoder(nn.Module):
     def __init__(self, backbone: Backbone, settings: Settings) -> None:
         super().__init__()
@@ -45,31 +39,41 @@ class Encoder(nn.Module):
         nn.init.normal_(self.markers.weight, std=words.std().item())
         self._lock = threading.Lock()
         self._vectors: dict[Text, Tensor] = {}
-        self._last_knowledge = lru_cache(1)(self._knowledge)  # often the whole corpus, every turn
 
     def train(self, mode: bool = True) -> Self:
         self._vectors.clear()  # the weights may have changed
-        self._last_knowledge.cache_clear()
         return super().train(mode)
 
-    def utterances(self, histories: Sequence[Sequence[Utterance]]) -> tuple[Tensor, Tensor, Tensor]:
-        """s_u and t_u, each (B, U, W) and newest first, and where they are not padding."""
+    def utterances(self, histories: Sequence[Sequence[Utterance]]) -> Dialogue:
+        """Newest first."""
         rows: dict[Text, int] = {}
         semantics = [[_row(rows, Text(u.text, u.role)) for u in h[::-1]] for h in histories]
         topics = [
             [_row(rows, Text(u.topic, u.role, back)) for back, u in enumerate(history[::-1], 1)]
             for history in histories
         ]
-        vectors = self._encode(list(rows))
+        vectors = self._vectors_of(list(rows))
         said, about = (padded(part, -1).to(vectors.device) for part in (semantics, topics))
-        return gathered(vectors, said), gathered(vectors, about), said >= 0
+        return Dialogue(gathered(vectors, said), gathered(vectors, about), said >= 0)
 
-    def knowledge(self, documents: tuple[Factoids, ...]) -> Knowledge:
-        """These do not depend on the dialogue, so outside training each is encoded once."""
-        if self.training or torch.is_grad_enabled():
-            return self._knowledge(documents, is_cached=False)
-        with self._lock:
-            return self._last_knowledge(documents, is_cached=True)
+    def factoids(self, documents: Sequence[Factoids]) -> Tensor:
+        """s_k: (B, K, W)."""
+        rows: dict[Text, int] = {}
+        places = [[_row(rows, Text(f.text, "knowledge")) for f in d] for d in documents]
+        vectors = self._vectors_of(list(rows))
+        return gathered(vectors, padded(places).to(vectors.device))
+
+    def topics(self, documents: Sequence[Factoids]) -> tuple[Tensor, Tensor]:
+        """Each distinct t_k, (T, W), and each factoid's row among them, (B, K)."""
+        rows: dict[Text, int] = {}
+        places = [[_row(rows, Text(f.topic, "knowledge", 0)) for f in d] for d in documents]
+        vectors = self._vectors_of(list(rows))
+        return vectors, padded(places, -1).to(vectors.device)
+
+    @property
+    def is_learning(self) -> bool:
+        """If not, no text is encoded twice."""
+        return self.training or torch.is_grad_enabled()
 
     def embed(self, ids: Tensor) -> Tensor:
         words = self.backbone.embed(ids.clamp(min=0))
@@ -78,18 +82,11 @@ class Encoder(nn.Module):
     def tokens(self, text: str | None, most: int) -> list[int]:
         return [PSEUDO_TEXT] if text is NON_RELEVANT else self.backbone.tokens(text, most)
 
-    def _knowledge(self, documents: tuple[Factoids, ...], *, is_cached: bool) -> Knowledge:
-        rows: dict[Text, int] = {}
-        topics = [[_row(rows, Text(f.topic, "knowledge", 0)) for f in d] for d in documents]
-        distinct_topics = len(rows)
-        alone = () if self.settings.in_context else documents
-        semantics = [[_row(rows, Text(f.text, "knowledge")) for f in d] for d in alone]
-        vectors = self._remembered(list(rows)) if is_cached else self._encode(list(rows))
-        return Knowledge(
-            gathered(vectors, padded(semantics).to(vectors.device)) if alone else None,
-            vectors[:distinct_topics],
-            padded(topics, -1).to(vectors.device),
-        )
+    def _vectors_of(self, texts: list[Text]) -> Tensor:
+        if self.is_learning:
+            return self._encode(texts)
+        with self._lock:
+            return self._remembered(texts)
 
     def _remembered(self, texts: list[Text]) -> Tensor:
         if len(self._vectors) > CACHED_VECTORS:

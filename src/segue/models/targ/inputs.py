@@ -47,7 +47,7 @@ def document_of(passages: Sequence[Passage], rows: Sequence[int]) -> Document:
         title = "" if passage.title in (topic, passage.text) else passage.title
         factoids.append(Factoid(f"{title} {passage.text}".strip() or topic, topic))
     continues = (
-        after == before + 1 and origin_of(passages[after]) == origin_of(passages[before])
+        after == before + 1 and _runs_on(passages[before], passages[after])
         for before, after in pairwise(rows)
     )
     return Document(tuple(factoids), (False, False, *continues))
@@ -56,6 +56,14 @@ def document_of(passages: Sequence[Passage], rows: Sequence[int]) -> Document:
 def origin_of(passage: Passage) -> tuple[str | None, ...]:
     """Equal for the passages of one file or page."""
     return passage.file, *passage.topic[:1]
+
+
+def _runs_on(before: Passage, after: Passage) -> bool:
+    """Within a section, or into a page's next one, but not from one entry of an FAQ to another."""
+    if origin_of(before) != origin_of(after) or not any(origin_of(after)):
+        return False
+    is_same_section = (before.topic, before.title) == (after.topic, after.title)
+    return is_same_section or after.topic[-1:] == (after.title,)
 
 
 def history_of(messages: Sequence[Message], used: Sequence[Passage | None]) -> list[Utterance]:

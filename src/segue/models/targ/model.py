@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -14,10 +15,10 @@ from segue.index.encoder import Floats
 from segue.models.folder import DECODER, ENCODER, best_device, part_of, reading, save_model
 from segue.models.targ.backbones import Backbone, BiLstm, Transformer
 from segue.models.targ.context import ContextEncoder
-from segue.models.targ.encoder import Encoder
+from segue.models.targ.encoder import Encoder, Factoids
 from segue.models.targ.generator import Generator
 from segue.models.targ.inputs import Question
-from segue.models.targ.network import Embeddings, Network, Output
+from segue.models.targ.network import Knowledge, Network, Output
 from segue.models.targ.settings import Settings
 from segue.models.targ.spans import Span, best_span
 from segue.selection.folder import WEIGHTS, read_config
@@ -51,14 +52,23 @@ class Targ(nn.Module):
             writer = reader if shares else _backbone(settings, DECODER, folder, writes=True)
             self.generator = Generator(writer, self.network.features, settings)
         self.register_buffer("longest_span", torch.tensor(1))
+        self._last_knowledge = lru_cache(1)(self._knowledge)  # often the whole corpus, every turn
+
+    def train(self, mode: bool = True) -> Self:
+        self._last_knowledge.cache_clear()  # the weights may have changed
+        return super().train(mode)
 
     def forward(self, questions: Sequence[Question]) -> Output:
-        questions = [q._replace(history=q.history[-self.settings.utterances :]) for q in questions]
-        utterances = self.encoder.utterances([question.history for question in questions])
-        semantics, *topics = self.encoder.knowledge(tuple(q.document.factoids for q in questions))
+        histories = [question.history[-self.settings.utterances :] for question in questions]
+        documents = tuple(question.document.factoids for question in questions)
         if self.context:
-            semantics = self.context(self.encoder, questions)
-        output: Output = self.network(Embeddings._make([*utterances, semantics, *topics]))
+            semantics = self.context(self.encoder, histories, documents)
+            knowledge = self.network.knowledge(semantics, *self.encoder.topics(documents))
+        elif self.encoder.is_learning:
+            knowledge = self._knowledge(documents)
+        else:
+            knowledge = self._last_knowledge(documents)
+        output: Output = self.network(self.encoder.utterances(histories), knowledge)
         return output
 
     @torch.no_grad()
@@ -87,6 +97,10 @@ class Targ(nn.Module):
         config = {"settings": asdict(self.settings), "training": training}
         save_model(folder, "targ", FORMAT, self.own_weights(), self.backbones(), config)
 
+    def _knowledge(self, documents: tuple[Factoids, ...]) -> Knowledge:
+        semantics = self.encoder.factoids(documents)
+        return self.network.knowledge(semantics, *self.encoder.topics(documents))
+
     def _choose(self, questions: Sequence[Question]) -> Iterator[Choice]:
         output, longest = self(questions), int(self.longest_span)
         ends = torch.stack([output.start, output.end], 1).cpu().numpy()
@@ -105,7 +119,7 @@ def _backbone(settings: Settings, part: str, folder: Path | None, *, writes: boo
     name = part_of(folder, part) if folder else getattr(settings, part)
     if settings.backbone == "bilstm":
         return (BiLstm.load if folder else BiLstm.beginning_with)(name, writes=writes)
-    return Transformer(name, writes=writes)
+    return Transformer(name, settings.dropout, writes=writes)
 
 
 def _batches(questions: Sequence[Question]) -> Iterator[list[Question]]:

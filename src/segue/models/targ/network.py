@@ -12,15 +12,20 @@ from torch.nn import functional
 from segue.models.targ.settings import Settings
 
 SHARPNESS = 20  # logits for each unit of cosine, before any training
+FACTOIDS_IN_A_BLOCK = 256  # whose interactions fit a processor's cache
 
 
-class Embeddings(NamedTuple):
-    utterances: Tensor  # (B, U, W): s_u
-    utterance_topics: Tensor  # (B, U, W): t_u
+class Dialogue(NamedTuple):
+    semantics: Tensor  # (B, U, W): s_u
+    topics: Tensor  # (B, U, W): t_u
     is_said: Tensor  # (B, U)
-    factoids: Tensor  # (B, K, W): s_k
+
+
+class Knowledge(NamedTuple):
+    semantics: Tensor  # (B, K, W): s_k
+    projected: Tensor  # (B, K, W): the factoid's side of eq. 4
     topics: Tensor  # (T, W): t_k
-    topic_of: Tensor  # (B, K), -1 for padding
+    topic_of: Tensor  # (B, K): a factoid's row in `topics`, or -1 for padding
 
 
 class Output(NamedTuple):
@@ -90,19 +95,30 @@ class Network(nn.Module):
         if not settings.in_context:
             nn.init.constant_(self.ends.weight, SHARPNESS / self.features)
 
-    def forward(self, embeddings: Embeddings) -> Output:
-        s_u, t_u, is_said, s_k, t_k, topic_of = embeddings
-        s_u, t_u, s_k, t_k = (
-            self.dropout(functional.layer_norm(x, x.shape[-1:])) for x in (s_u, t_u, s_k, t_k)
+    def knowledge(self, semantics: Tensor, topics: Tensor, topic_of: Tensor) -> Knowledge:
+        """All that can be computed without the dialogue."""
+        s_k = self._even(semantics)
+        return Knowledge(s_k, self.factoid(s_k), self._even(topics), topic_of)
+
+    def forward(self, dialogue: Dialogue, knowledge: Knowledge) -> Output:
+        s_u, t_u, is_said = (
+            self._even(dialogue.semantics),
+            self._even(dialogue.topics),
+            dialogue.is_said,
         )
+        s_k, projected, t_k, topic_of = knowledge
         scores = torch.stack([attend(t_u, t_k) for attend in self.attentions.values()], 2)
         by_topic = scores.float().masked_fill(~is_said[:, None, None], -torch.inf).softmax(-1)
         attention = by_topic.take_along_dim(topic_of.clamp(min=0)[..., None, None], 1)  # eqs. 1-3
 
-        # Eq. 4 as a vector, each of whose W numbers is a bilinear form of rank one.
-        products = self.utterance(s_u)[:, None] * self.factoid(s_k)[:, :, None]
-        interaction = (products + self.interaction_bias.to(products)).tanh()  # (B, K, U, W)
-        pairs = (attention @ interaction).flatten(2)  # eq. 5
+        said = self.utterance(s_u)[:, None]
+        bias, parts = self.interaction_bias.to(said), []
+        blocks = (x.split(FACTOIDS_IN_A_BLOCK, 1) for x in (projected, attention))
+        for known, weights in zip(*blocks, strict=True):
+            # Eq. 4 as a vector, each of whose W numbers is a bilinear form of rank one.
+            interaction = torch.addcmul(bias, said, known[:, :, None]).tanh()
+            parts.append((weights @ interaction).flatten(2))  # eq. 5, over (B, K, U, W)
+        pairs = torch.cat(parts, 1)
         if self._in_context:  # s_k has read the dialogue, and speaks for itself too
             pairs = torch.cat([pairs, s_k], -1)
 
@@ -110,3 +126,7 @@ class Network(nn.Module):
             logits = self.ends(pairs.float()).masked_fill(topic_of[..., None] < 0, -torch.inf)
         start, end = logits.log_softmax(1).unbind(-1)  # eqs. 6, 7
         return Output(start, end, pairs, attention)
+
+    def _even(self, vectors: Tensor) -> Tensor:
+        even: Tensor = self.dropout(functional.layer_norm(vectors, vectors.shape[-1:]))
+        return even
