@@ -22,10 +22,10 @@ from segue.evaluation.baselines import evaluate_baselines
 from segue.evaluation.metrics import Report, report
 from segue.evaluation.pools import embed_messages
 from segue.evaluation.predictions import predict
+from segue.index.corpus import LoadedCorpus, gist
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
-from segue.selection.context import gist
 
 TIMED_TURNS = 300
 
@@ -65,7 +65,7 @@ def time_turns(index: Index, encoder: Encoder, model: Model, dataset: Dataset) -
     """A live turn: the earlier messages have been seen, and the newest two have not."""
     turns, floors = [], []
     for example in dataset.examples[:: max(len(dataset.examples) // TIMED_TURNS, 1)]:
-        assistant = Assistant(index, encoder, model)  # with empty caches
+        assistant = Assistant(LoadedCorpus(index, encoder), model)  # with empty caches
         messages = [message for message in example.messages if message["content"].strip()]
         if messages[-3:-2] and messages[-3]["role"] == "user":
             assistant.select(messages[:-2])
@@ -94,7 +94,7 @@ def main() -> None:
         parser.error(f"choose from {', '.join(available)}")
     for name in arguments.only or available:
         dataset = available[name]()
-        index = Index(dataset.passages, cached.embed)
+        index = Index.of(dataset.passages, cached.embed)
         embed_messages(dataset.examples, cached)
         made = predict(
             AssistantPredictor(model, dataset.passages, cached), dataset.examples, "gold"

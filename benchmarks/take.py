@@ -57,7 +57,7 @@ class Experiment:
             size = predictor.take.selector.settings.pool_size
             found = with_pools(self.dataset.examples, self.dataset.passages, self.encoder, size)
             reports["the index's order"] = report([Prediction(e.pool) for e in found], examples)
-        index = Index(self.dataset.passages, self.encoder.embed)
+        index = Index.of(self.dataset.passages, self.encoder.embed)
         reports |= evaluate_baselines(index, self.encoder, examples)
         kinds = reports["untrained encoder"]
         yield ["Accuracy", *(f"{kind} ({f['turns']:,})" for kind, f in kinds.items()), "R@5", "MRR"]

@@ -37,9 +37,9 @@ def bm25(dataset: Dataset, history: str) -> Iterator[Prediction]:
     """The best single passage, quoted."""
 
     def terms(text: str) -> list[str]:
-        return lexical.terms(lexical.words(text))
+        return lexical.terms_of(text)
 
-    postings = lexical.Postings(terms(indexed_text(passage)) for passage in dataset.passages)
+    postings = lexical.Postings.of(terms(indexed_text(passage)) for passage in dataset.passages)
     reader = Reader(dataset.passages)
     for example in dataset.examples:
         rows = np.array(reader.rows(example.pool))

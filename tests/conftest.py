@@ -84,7 +84,7 @@ def hotels():
 
 @pytest.fixture(scope="session")
 def hotel_index(hotels, encoder):
-    return Index(hotels, encoder.embed)
+    return Index.of(hotels, encoder.embed)
 
 
 @pytest.fixture

@@ -9,14 +9,15 @@ from typing import NamedTuple, Self
 from segue.documents import read_paths
 from segue.errors import InputError
 from segue.extras import require
-from segue.index.encoder import Encoder, load_encoder
+from segue.index.corpus import Corpus, LoadedCorpus
+from segue.index.encoder import load_encoder
 from segue.index.search import Index, top
-from segue.index.store import open_store
+from segue.index.store import store_at
 from segue.replying.actions import ABSTENTION, should_abstain, without_asides
 from segue.replying.responder import QuoteResponder, Responder
 from segue.replying.smalltalk import smalltalk_reply
 from segue.selection.candidates import find_candidates
-from segue.selection.context import ContextReader
+from segue.selection.context import read_context
 from segue.selection.conversation import Messages, read_messages
 from segue.selection.fast import SHIPPED, FastSelector
 from segue.selection.folder import kind_of
@@ -42,9 +43,8 @@ class Assistant:
     The messages are the whole state, so one assistant serves many conversations and threads.
     """
 
-    def __init__(self, index: Index, encoder: Encoder, model: Model) -> None:
-        self._index = index
-        self._contexts = ContextReader(index, encoder)
+    def __init__(self, corpus: Corpus, model: Model) -> None:
+        self._corpus = corpus
         self._selector, self._responder = model
 
     @classmethod
@@ -55,7 +55,7 @@ class Assistant:
         model: PathLike | None = None,
         encoder: PathLike | None = None,
     ) -> Self:
-        """From files and folders. A folder's unreadable files are logged and left out."""
+        """From files and folders. Files that cannot be read are logged and left out."""
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
         return cls.from_passages(read_paths(listed).passages, model=model, encoder=encoder)
 
@@ -69,16 +69,15 @@ class Assistant:
     ) -> Self:
         """From passages that you split yourself. Their ids must be unique."""
         chosen, loaded = load_model(model), load_encoder(encoder)
-        return cls(Index(list(passages), loaded.embed), loaded, chosen)
+        return cls(LoadedCorpus(Index.of(list(passages), loaded.embed), loaded), chosen)
 
     @classmethod
     def open(
         cls, index: PathLike, *, model: PathLike | None = None, encoder: PathLike | None = None
     ) -> Self:
-        """From an index that `segue index` wrote."""
-        store, chosen = open_store(index), load_model(model)
-        loaded = load_encoder(encoder)
-        return cls(store.load(loaded), loaded, chosen)
+        """From an index that `segue index` wrote. The assistant follows its later updates."""
+        store, chosen = store_at(index), load_model(model)
+        return cls(store.open(load_encoder(encoder)), chosen)
 
     def select(self, messages: Messages, k: int = 5) -> list[Source]:
         """The best `k` passages for the last message, even where `reply` would abstain."""
@@ -101,7 +100,7 @@ class Assistant:
 
     def _rank(self, messages: list[Message], k: int | None = None) -> tuple[list[Source], Ranking]:
         """The best `k` sources, or those that the selector would have a reply rest on."""
-        context = self._contexts.read(messages)
+        context = read_context(self._corpus, messages, k or 0)
         candidates = find_candidates(context)
         ranking = self._selector.rank(context, candidates)
         is_chosen = k is None and ranking.grounds
@@ -111,7 +110,7 @@ class Assistant:
         if k > len(candidates):  # the rest follow in the order of plain search
             for row in top(context.matches[-1].hybrid, k):
                 scores.setdefault(row, 0.0)
-        sources = [_source(self._index.passages[row], score) for row, score in scores.items()]
+        sources = [_source(context.index.passages[row], score) for row, score in scores.items()]
         return sources[:k], ranking
 
 
@@ -149,4 +148,5 @@ def _source(passage: Passage, score: float) -> Source:
         page=passage.page,
         row=passage.row,
         score=score,
+        passage=passage.text,
     )

@@ -9,6 +9,10 @@ class InputError(SegueError, ValueError):
     """A message, passage, file or argument cannot be used as it is."""
 
 
+class UnavailableError(SegueError):
+    """A database cannot be reached just now. The same call may succeed later."""
+
+
 class MissingPathError(SegueError, FileNotFoundError):
     """A named file or folder does not exist."""
 

@@ -1,6 +1,6 @@
 """The values that pass between segue's parts, and between segue and its users."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
 from segue.errors import InputError
@@ -36,7 +36,10 @@ class Passage:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A passage that bears on a turn. `quote` is verbatim; a higher `score` is a better match."""
+    """A passage that bears on a turn. A higher `score` is a better match.
+
+    `quote` is a verbatim part of `passage`: in a reply the part that answers, and else all of it.
+    """
 
     id: str
     quote: str
@@ -46,6 +49,7 @@ class Source:
     page: int | None
     row: int | None
     score: float
+    passage: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +60,23 @@ class Reply:
     action: Action
     sources: list[Source]
     shift: float
+    choices: list[str] = field(default_factory=list)  # the answers to a clarifying question
+
+
+class Columns(NamedTuple):
+    """A table's columns by their headers, where the usual names would not find them."""
+
+    question: str | None = None
+    answer: str | None = None
+    topic: tuple[str, ...] = ()
+
+
+class Document(NamedTuple):
+    """What was read from one file."""
+
+    fingerprint: str  # equal for as long as reading the file again would give the same
+    passages: list[Passage]
+    gaps: list[str]  # what was left out of it
 
 
 class Message(NamedTuple):

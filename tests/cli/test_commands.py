@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,22 +25,9 @@ def test_ask_with_a_history(segue, handbook, tmp_path):
         "--json",
     )
     reply = json.loads(result.stdout)
-    assert set(reply) == {"text", "action", "sources", "shift"}
+    assert set(reply) == {"text", "action", "sources", "shift", "choices"}
     assert "three years" in reply["text"]
     assert reply["sources"][0]["topic"] == ["Kettle Pro"]
-
-
-def test_an_index_follows_its_files_and_outlives_them(segue, handbook, tmp_path):
-    folder, index = shutil.copytree(handbook, tmp_path / "docs"), tmp_path / "new" / "kb"
-    assert "from 5 files" in segue("index", folder, "--out", index).stdout
-    (folder / "kettle-pro.md").unlink()
-    duo = folder / "toaster-duo.md"
-    duo.write_text(duo.read_text().replace("$39", "$41"))
-    summary = json.loads(segue("index", folder, "--out", index, "--json").stdout)
-    assert (summary["files"], summary["embedded"]) == (4, 1)
-    shutil.rmtree(folder)
-    answer = segue("ask", index, "-q", "What does the Toaster Duo cost?").stdout
-    assert answer == f"It costs $41.\nSource: {duo} · Toaster Duo › Price\n"
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from segue import SegueError
-from segue.documents import read_paths
-from segue.documents.files import MAX_FILE_BYTES
+from segue.documents import files, read_paths
+from segue.documents.reading import MAX_FILE_BYTES
 
 
 def test_a_folder_is_read_as_it_is(tmp_path, caplog):
@@ -14,7 +15,7 @@ def test_a_folder_is_read_as_it_is(tmp_path, caplog):
         ".git/notes.md",
         "~$lock.md",
         "logo.png",
-        "bad.csv",
+        "bad.xlsx",
     ):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("# FAQ\n\nSome text.")
@@ -25,7 +26,7 @@ def test_a_folder_is_read_as_it_is(tmp_path, caplog):
     collection = read_paths([tmp_path, tmp_path / "kettle" / "faq.md"])
 
     assert [p.topic for p in collection.passages] == [("kettle", "FAQ"), ("toaster", "FAQ")]
-    skipped = ["bad.csv", "gone.md", "logo.png", "pipe.txt"]
+    skipped = ["bad.xlsx", "gone.md", "logo.png", "pipe.txt"]
     assert list(collection.skipped) == [(tmp_path / name).as_posix() for name in skipped]
     assert all(name in caplog.text for name in skipped)
 
@@ -42,7 +43,11 @@ def test_an_empty_folder_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
-    [("a.exe", "MZ", "reads only"), ("a.txt", b"PK\3\4\0\0", "not text"), ("a.md", "", "nothing")],
+    [
+        ("a.exe", "MZ", "does not read .exe"),
+        ("a.txt", b"PK\3\4\0\0", "not text"),
+        ("a.md", "", "nothing"),
+    ],
 )
 def test_a_named_file_must_be_readable(read, name, content, cause):
     with pytest.raises(SegueError, match=cause):
@@ -54,3 +59,48 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(SegueError, match="limit of 100 MB"):
         read_paths([tmp_path / "big.txt"])
+
+
+@pytest.mark.parametrize("padding", [0, files.HASHED_BYTES])
+def test_only_changed_files_are_read_again(tmp_path, monkeypatch, padding):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text(f"Old {name}." + " " * padding)
+    known, before = read_paths([tmp_path]).documents, (tmp_path / "b.txt").stat()
+    (tmp_path / "b.txt").write_text("New b." + " " * padding)
+    os.utime(tmp_path / "b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` does
+    read, read_file = [], files.read_file
+    monkeypatch.setattr(files, "read_file", lambda p, *more: read.append(p) or read_file(p, *more))
+    assert [p.text for p in read_paths([tmp_path], known=known).passages] == ["Old a.", "New b."]
+    assert read == [tmp_path / "b.txt"]
+
+
+def test_a_folder_that_cannot_be_listed_keeps_its_passages(tmp_path, monkeypatch):
+    for name in ("open/a.md", "shut/deep/b.md"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(f"Text of {name}.")
+    before, iterdir = read_paths([tmp_path]), Path.iterdir
+
+    def refusing(folder):  # permissions would not stop a superuser
+        if folder.name == "shut":
+            raise PermissionError(13, "Permission denied")
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refusing)
+    after = read_paths([tmp_path], known=before.documents)
+    assert (after.passages, after.kept) == (before.passages, [f"{tmp_path}/shut/deep/b.md"])
+
+
+def test_a_copy_is_cited_once_and_takes_over_from_a_deleted_original(tmp_path):
+    (tmp_path / "faq.md").write_bytes(b"# Why?\n\nBecause.\n")
+    (tmp_path / "faq copy.md").write_bytes(b"# Why?\r\n\r\nBecause.\r\n")
+    collection = read_paths([tmp_path])
+    assert [passage.file for passage in collection.passages] == [f"{tmp_path}/faq.md"]
+    (tmp_path / "faq.md").unlink()
+    [passage] = read_paths([tmp_path], known=collection.documents).passages
+    assert passage.file == f"{tmp_path}/faq copy.md"
+
+
+def test_a_named_file_that_cannot_be_read_does_not_stop_the_others(tmp_path, handbook):
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7 cut")
+    collection = read_paths([tmp_path / "a.pdf", handbook / "orders.csv"])
+    assert (list(collection.skipped), len(collection.documents)) == ([f"{tmp_path}/a.pdf"], 1)

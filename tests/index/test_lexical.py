@@ -15,19 +15,19 @@ def test_bm25_agrees_with_an_independent_implementation(corpus, query):
     reference = bm25s.BM25(k1=K1, b=B, method="lucene")
     reference.index(corpus, show_progress=False)
     expected = reference.get_scores(sorted(set(query)))
-    np.testing.assert_allclose(Postings(corpus).find(query).bm25(), expected, rtol=1e-4)
+    np.testing.assert_allclose(Postings.of(corpus).find(query).bm25(), expected, rtol=1e-4)
 
 
 @given(st.lists(text, min_size=1, max_size=15))
 def test_a_text_holds_all_of_itself(corpus):
-    hits = Postings(corpus).find(corpus[0])
+    hits = Postings.of(corpus).find(corpus[0])
     assert hits.share_of_query()[0] == pytest.approx(1, abs=1e-3)
     assert hits.share_of_text()[0] == pytest.approx(1, abs=1e-3)
     assert hits.unseen_share == 0
 
 
 def test_position_tells_a_start_from_an_end():
-    start, end, absent = Postings(["abcd", "dcba", "bc"]).find("a").position()
+    start, end, absent = Postings.of(["abcd", "dcba", "bc"]).find("a").position()
     assert (start, end, absent) == pytest.approx((-0.375, 0.375, 0), abs=1e-4)
 
 

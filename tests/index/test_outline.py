@@ -3,23 +3,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue import Passage
-from segue.index.outline import Outline
+from segue.index.outline import outline_of
+
+
+def passages(labels):
+    return [Passage(str(n), "Text.", *label) for n, label in enumerate(labels)]
 
 
 def outline(*labels):
-    return Outline([Passage(str(n), "Text.", *label) for n, label in enumerate(labels)])
+    return outline_of(passages(labels))[0]
 
 
-def subjects(tree):
-    return [tree.names[node] for node in tree.subject]
+def subjects(*labels):
+    tree, names = outline_of(passages(labels))
+    return [names[node] for node in tree.subject]
 
 
 def test_a_subject_is_the_topic_else_the_title_else_the_passage():
-    assert subjects(outline(("Price", ("Kettle",)), ("Price", ("Toaster",)))) == [
-        "Kettle",
-        "Toaster",
-    ]
-    assert subjects(outline(("Price", ("FAQ",)), ("Size", ("FAQ",)))) == ["Price", "Size"]
+    assert subjects(("Price", ("Kettle",)), ("Price", ("Toaster",))) == ["Kettle", "Toaster"]
+    assert subjects(("Price", ("FAQ",)), ("Size", ("FAQ",))) == ["Price", "Size"]
     assert len(set(outline((), (), ()).subject)) == 3
 
 

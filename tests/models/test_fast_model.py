@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from segue.index.corpus import LoadedCorpus
 from segue.index.search import Index
 from segue.models.fast import FastModel
 from segue.selection.candidates import find_candidates
-from segue.selection.context import ContextReader
+from segue.selection.context import read_context
 from segue.selection.fast import FastSelector
 from segue.training.drawing import contexts_of
 from segue.training.fast import Settings, fit
@@ -61,7 +62,7 @@ def test_it_overfits_a_few_dialogues(model, samples, tmp_path):
 
 
 def test_batched_equals_single(model, samples, hotels, encoder):
-    [small] = samples_of(SCENES[:1], Index(hotels[:12], encoder.embed), encoder)
+    [small] = samples_of(SCENES[:1], Index.of(hotels[:12], encoder.embed), encoder)
     batched, single = model(collate([small, samples[1]])), model(collate([small]))
     torch.testing.assert_close(batched.inherited[0, :12], single.inherited[0])
     torch.testing.assert_close(batched.route[0], single.route[0])
@@ -74,7 +75,7 @@ def test_saved_weights_give_in_numpy_what_pytorch_gave(
     monkeypatch.setattr("segue.selection.fast.PULL_TO_PLAIN_SEARCH", 0)
     fit(model, samples, samples, Settings(epochs=10), Run(tmp_path, "x", ""))
     model.selector().save(tmp_path, {})
-    context = ContextReader(hotel_index, encoder).read(SCENES[0].messages)
+    context = read_context(LoadedCorpus(hotel_index, encoder), SCENES[0].messages)
     ranking = FastSelector.load(tmp_path).rank(context, find_candidates(context))
     with torch.no_grad():
         output = model(collate(samples[:1]))

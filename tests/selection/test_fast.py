@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from segue import SegueError
+from segue.index.corpus import LoadedCorpus, gist
 from segue.selection.candidates import CANDIDATES, find_candidates
-from segue.selection.context import WINDOW, ContextReader, gist
+from segue.selection.context import WINDOW, read_context
 from segue.selection.fast import SHIPPED, FastSelector
 from segue.types import Message
 
@@ -19,7 +20,7 @@ CONVERSATION = [
 
 @pytest.fixture
 def context(hotel_index, encoder):
-    return ContextReader(hotel_index, encoder).read(CONVERSATION)
+    return read_context(LoadedCorpus(hotel_index, encoder), CONVERSATION)
 
 
 def test_the_history_picks_among_equal_passages(context, hotels):
@@ -40,10 +41,10 @@ def test_the_order_of_the_candidates_changes_nothing(context):
 def test_a_turn_embeds_only_recent_messages_that_are_new(hotel_index, encoder, monkeypatch):
     embedded, embed_one = [], encoder.embed_one
     monkeypatch.setattr(encoder, "embed_one", lambda text: embedded.append(text) or embed_one(text))
-    reader = ContextReader(hotel_index, encoder)
+    corpus = LoadedCorpus(hotel_index, encoder)
     messages = [Message("user", f"Question {number}") for number in range(200)]
-    reader.read(messages[:-2])
-    reader.read(messages)
+    read_context(corpus, messages[:-2])
+    read_context(corpus, messages)
     assert embedded == [message.text for message in messages[-WINDOW - 2 :]]
 
 

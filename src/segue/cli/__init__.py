@@ -8,7 +8,7 @@ import click
 from segue.cli.answering import ask, chat
 from segue.cli.downloading import download
 from segue.cli.evaluating import evaluate
-from segue.cli.indexing import index
+from segue.cli.indexing import index, inspect
 from segue.cli.output import WarningFormatter, fail
 from segue.cli.scoring import score
 from segue.cli.training import train
@@ -18,7 +18,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[chat, ask, index, train, evaluate, score, download],
+    commands=[chat, ask, index, inspect, train, evaluate, score, download],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="segue")

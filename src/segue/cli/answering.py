@@ -13,23 +13,23 @@ from segue.cli.output import print_json
 from segue.errors import InputError, MissingPathError
 
 if TYPE_CHECKING:
-    from segue.assistant import Assistant
+    from segue.cli.sources import Sources
 
 
 @click.command()
-@options.paths
+@options.sources
 @options.model
 @options.encoder
-def chat(paths: tuple[str, ...], model: str | None, encoder: str | None) -> None:
+def chat(sources: "Sources", model: str | None, encoder: str | None) -> None:
     """Converse with files, folders or an index."""
     with suppress(KeyboardInterrupt):
         from segue.cli.terminal import Chat
 
-        Chat(_assistant(paths, model, encoder)).run()
+        Chat(sources.assistant(model, encoder)).run()
 
 
 @click.command()
-@options.paths
+@options.sources
 @click.option("--question", "-q", required=True, help="The message to answer.")
 @click.option(
     "--history",
@@ -41,7 +41,7 @@ def chat(paths: tuple[str, ...], model: str | None, encoder: str | None) -> None
 @options.encoder
 @options.as_json
 def ask(
-    paths: tuple[str, ...],
+    sources: "Sources",
     question: str,
     history: Path | None,
     model: str | None,
@@ -53,25 +53,13 @@ def ask(
 
     messages = [*(_history(history) if history else []), {"role": "user", "content": question}]
     read_messages(messages)  # a mistake is better told before the documents are embedded
-    reply = _assistant(paths, model, encoder).reply(messages)
+    reply = sources.assistant(model, encoder).reply(messages)
     if as_json:
         print_json(asdict(reply))
     else:
         from segue.cli.terminal import show
 
         show(reply)
-
-
-def _assistant(paths: tuple[str, ...], model: str | None, encoder: str | None) -> "Assistant":
-    from segue.assistant import Assistant
-    from segue.index.store import names_an_index
-
-    indexes = [path for path in paths if names_an_index(path)]
-    if not indexes:
-        return Assistant.from_files(paths, model=model, encoder=encoder)
-    if len(paths) > 1:
-        raise InputError("An index must be the only PATH: `segue index` joins several sources.")
-    return Assistant.open(indexes[0], model=model, encoder=encoder)
 
 
 def _history(path: Path) -> list[Any]:

@@ -1,40 +1,84 @@
-"""`segue index`."""
+"""`segue index` and `segue inspect`."""
+
+import sys
+from dataclasses import asdict
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from segue.cli import options
-from segue.cli.output import inert, print_json
+from segue.cli.output import citation, inert, print_json
+
+if TYPE_CHECKING:
+    from segue.cli.sources import Sources
+    from segue.documents import Collection
+
+INCOMPLETE = 3  # as an exit status
 
 
 @click.command()
-@options.paths
+@options.sources
 @click.option("--out", metavar="FILE", required=True, help="The index, such as kb.segue.")
 @options.encoder
 @options.as_json
-def index(paths: tuple[str, ...], out: str, encoder: str | None, as_json: bool) -> None:
-    """Create an index, or bring it in line with the files."""
-    from segue.documents import read_paths
-    from segue.index.encoder import load_encoder
-    from segue.index.store import open_store
+def index(sources: "Sources", out: str, encoder: str | None, as_json: bool) -> None:
+    """Create an index, or bring it in line with the files.
 
-    store = open_store(out, create=True)
-    collection = read_paths(paths)
-    embedded = store.write(collection.passages, load_encoder(encoder))
-    files, passages = len(collection.files), len(collection.passages)
+    Exits with 3 if the index was written but some file could not be read in full.
+    """
+    from segue.index.encoder import load_encoder
+    from segue.index.store import store_at
+
+    collection, embedded = sources.write_to(store_at(out), load_encoder(encoder))
     if as_json:
-        print_json(
-            {
-                "index": out,
-                "files": files,
-                "passages": passages,
-                "embedded": embedded,
-                "skipped": collection.skipped,
-            }
-        )
+        counts = {"files": len(collection.documents), "passages": len(collection.passages)}
+        print_json({"index": out, **counts, "embedded": embedded, **_troubles(collection)})
     else:
-        click.echo(
-            f"{inert(out)} holds {_count(passages, 'passage')} from {_count(files, 'file')}."
-        )
+        click.echo(f"{inert(out)} holds {_summary(collection)}")
+    if collection.skipped or collection.gaps:
+        sys.exit(INCOMPLETE)
+
+
+@click.command()
+@options.sources
+@click.option("--find", metavar="TEXT", help="Only the passages that hold this text.")
+@options.as_json
+def inspect(sources: "Sources", find: str | None, as_json: bool) -> None:
+    """Show how files, folders or an index are split into passages."""
+    from segue.documents import Collection
+    from segue.index.lexical import words
+    from segue.index.search import indexed_text
+
+    store = sources.index
+    collection = Collection(dict(store.documents())) if store else sources.read()
+    wanted = " ".join(words(find or ""))
+    passages = [p for p in collection.passages if wanted in " ".join(words(indexed_text(p)))]
+    if as_json:
+        print_json({"passages": list(map(asdict, passages)), **_troubles(collection)})
+        return
+    for passage in passages:
+        click.secho(citation(passage), fg="cyan")
+        click.echo(indent(inert(passage.text), "    ") + "\n")
+    for name, gaps in collection.gaps.items() if store else ():
+        click.echo(inert(f"Left out part of {name}: {'; '.join(gaps)}."))
+    for copy, original in collection.copies.items():
+        click.echo(inert(f"{copy} says the same as {original}, which is cited in its place."))
+    click.echo(f"{f'Found in {len(passages):,} of ' if find else ''}{_summary(collection)}")
+
+
+def _troubles(collection: "Collection") -> dict[str, Any]:
+    return {name: getattr(collection, name) for name in ("skipped", "kept", "gaps", "copies")}
+
+
+def _summary(collection: "Collection") -> str:
+    passages, files = len(collection.passages), len(collection.documents)
+    sentences = [f"{_count(passages, 'passage')} from {_count(files, 'file')}."]
+    if collection.skipped:
+        sentences += [f"{_count(len(collection.skipped), 'file')} could not be read."]
+    if collection.gaps:
+        sentences += [f"{_count(len(collection.gaps), 'file')} could be read only in part."]
+    return " ".join(sentences)
 
 
 def _count(number: int, noun: str) -> str:

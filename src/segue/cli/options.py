@@ -1,15 +1,21 @@
 """The arguments that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
+
+from segue.types import Columns
+
+Command = Callable[..., None]
 
 ANY_PATH = click.Path(path_type=Path)
 DATASETS = (
     "wow, multidoc2dial, doc2dial, dstc9, doqa, wow-articles, written, or a file of your dialogues."
 )
 
-paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 model = click.option(
     "--model", metavar="NAME|DIR", help="'fast', or a folder that `segue train` wrote."
 )
@@ -25,3 +31,38 @@ data = click.option(
     help="The set's folder, or one that holds the sets. For your own dialogues, their documents.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def sources(command: Command) -> Command:
+    """PATH... and how to read it, as one argument."""
+
+    @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+    @click.option("--question-column", metavar="NAME", help="The header of a table's questions.")
+    @click.option("--answer-column", metavar="NAME", help="The header of a table's answers.")
+    @click.option(
+        "--topic-column",
+        metavar="NAME",
+        multiple=True,
+        help="The header of a table's topics. Repeat it for several levels.",
+    )
+    @click.option(
+        "--exclude",
+        metavar="GLOB",
+        multiple=True,
+        help="Files or subfolders to leave out, such as '*.png'. May be repeated.",
+    )
+    @wraps(command)
+    def with_sources(
+        paths: tuple[str, ...],
+        question_column: str | None,
+        answer_column: str | None,
+        topic_column: tuple[str, ...],
+        exclude: tuple[str, ...],
+        **others: Any,
+    ) -> None:
+        from segue.cli.sources import Sources
+
+        columns = Columns(question_column, answer_column, topic_column)
+        command(Sources(paths, columns, exclude), **others)
+
+    return with_sources

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
-from segue.types import Source
+from segue.types import Passage, Source
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -17,7 +17,7 @@ def inert(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def citation(source: Source) -> str:
+def citation(source: Source | Passage) -> str:
     """Such as "faq.csv, row 3 · Kettles › How do I descale it?"."""
     place = [source.file or source.id]
     place += [f"page {source.page}"] if source.page else []

@@ -88,7 +88,7 @@ def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Examp
     """For a copy with only gold sentences: BM25 over a bank of articles makes the pools."""
     bank = training_articles(folder)
     titles, title_of = list(bank), titles_by_sentence(bank)
-    postings = lexical.Postings(_terms(" ".join([title, *text])) for title, text in bank.items())
+    postings = lexical.Postings.of(_terms(" ".join([title, *text])) for title, text in bank.items())
 
     def exchanges(turns: Iterable[Record], topic: str) -> Iterator[Exchange]:
         reply = ""
@@ -143,4 +143,4 @@ def _likeliest_source(reply: str, pool: list[Passage]) -> str | None:
 
 
 def _terms(text: str) -> list[str]:
-    return lexical.terms(lexical.words(text))
+    return lexical.terms_of(text)

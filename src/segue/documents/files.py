@@ -1,129 +1,140 @@
-"""Finds the documents under the paths that a user names, and reads each with its reader."""
+"""Reads the files that a user names, or as many of them as have changed."""
 
+import hashlib
 import logging
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
-from segue.documents.markdown import read_markdown
-from segue.documents.parts import Part
-from segue.documents.plain import read_plain
-from segue.documents.splitter import split
-from segue.documents.tables import read_csv, read_json_lines
-from segue.errors import InputError, MissingPathError
+from segue.documents.finding import Found, find_files
+from segue.documents.reading import READERS, read_file
+from segue.errors import InputError
 from segue.progress import progress
-from segue.types import Passage
+from segue.types import Columns, Document, Passage
 
-READERS: dict[str, Callable[[str], Iterable[Part]]] = {
-    ".md": read_markdown,
-    ".markdown": read_markdown,
-    ".txt": read_plain,
-    ".csv": read_csv,
-    ".jsonl": read_json_lines,
-}
-MAX_FILE_BYTES = 100_000_000
-NAMED_IN_A_WARNING = 5
+HASHED_BYTES = 2**20  # a larger file is known by its size and its times
+NAMED_IN_A_WARNING = 20
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class Collection:
-    passages: list[Passage] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # why, for each file
+    """Each dictionary is keyed by a file's name."""
+
+    documents: dict[str, Document] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # why it could not be read
+    copies: dict[str, str] = field(default_factory=dict)  # the file that is cited in its place
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [passage for document in self.documents.values() for passage in document.passages]
+
+    @property
+    def gaps(self) -> dict[str, list[str]]:
+        return {name: document.gaps for name, document in self.documents.items() if document.gaps}
+
+    @property
+    def kept(self) -> list[str]:
+        """The files that have become unreadable, and keep their earlier passages."""
+        return [name for name in self.skipped if name in self.documents]
 
 
-def read_paths(paths: Iterable[str | os.PathLike[str]]) -> Collection:
-    """A file that is named must be readable. One that is found in a folder may be skipped."""
+def read_paths(
+    paths: Iterable[str | os.PathLike[str]],
+    columns: Columns | None = None,
+    exclude: Sequence[str] = (),
+    known: Mapping[str, Document] | None = None,
+) -> Collection:
+    """`known` is what was read last time. What cannot be read now is logged and skipped."""
     roots = [Path(path).expanduser() for path in paths]
-    if not roots:
-        raise InputError("Name at least one file or folder.")
-    found: dict[str, tuple[Path, Path]] = {}
-    for root in roots:
-        for path in _files_under(root):
-            found.setdefault(os.path.realpath(path), (path, root))
-    named = {os.path.realpath(root) for root in roots}
-    collection = Collection()
+    found, known, collection = find_files(roots, exclude), known or {}, Collection()
     with progress("Reading", len(found), "files") as bar:
-        for real_path, (path, root) in found.items():
-            name = _printable(path.as_posix())
+        for file in found:
             try:
-                collection.passages += _read(path, root)
-                collection.files.append(name)
+                collection.documents[file.name] = _read(file, columns or Columns(), known)
             except (InputError, OSError) as error:
-                reason = getattr(error, "strerror", None) or str(error)
-                if real_path in named:
-                    raise InputError(f"Cannot read {name}: {reason}.") from None
-                collection.skipped[name] = reason
+                for name in _known_as(file, known) or [file.name]:
+                    collection.skipped[name] = getattr(error, "strerror", None) or str(error)
+                    if name in known:
+                        collection.documents[name] = known[name]
             bar.update()
-    _warn_of(collection.skipped)
+    _set_copies_aside(collection)
     if not collection.passages:
-        raise InputError(
-            f"Found nothing to answer from in {', '.join(map(str, roots))}: "
-            f"segue reads the text of {', '.join(READERS)} files."
-        )
+        raise _nothing_in(roots, collection)
+    _warn_of(collection)
     return collection
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 with its byte-order mark, or Windows-1252, with any line ends."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-    if not (content := path.read_bytes()):  # UnicodeDammit would warn that it cannot decode it
-        return ""
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return re.sub(r"\r\n?", "\n", text)
-
-
-def _read(path: Path, root: Path) -> list[Passage]:
-    if not (reader := READERS.get(path.suffix.lower())):
-        raise InputError(f"segue reads only {', '.join(READERS)} files")
-    if not path.is_file():
+def _read(file: Found, columns: Columns, known: Mapping[str, Document]) -> Document:
+    if file.error:
+        raise file.error
+    if (suffix := file.path.suffix.lower()) not in READERS:
+        raise InputError(f"segue does not read {suffix or 'suffixless'} files")
+    if not file.path.is_file():
         raise InputError("it is not a regular file")
-    place = [*path.relative_to(root).parent.parts, path.stem]
-    parts = reader(read_text(path))
-    return list(split(parts, _printable(path.as_posix()), [_printable(name) for name in place]))
+    fingerprint, earlier = _fingerprint(file, columns), known.get(file.name)
+    if earlier and earlier.fingerprint == fingerprint:
+        return earlier
+    return Document(fingerprint, *read_file(file.path, file.name, file.place, columns))
 
 
-def _files_under(root: Path) -> Iterator[Path]:
-    if not root.exists():
-        raise MissingPathError(root)
-    if not root.is_dir():
-        yield root
-        return
-    visited = {root.resolve()}  # so that a loop of links ends
-
-    def warn(error: OSError) -> None:
-        log.warning("Skipped the folder %s: %s.", error.filename, error.strerror)
-
-    for parent, folders, files in os.walk(root, onerror=warn, followlinks=True):
-        real = {Path(parent, name).resolve(): name for name in _visible(folders)}
-        folders[:] = [name for path, name in real.items() if path not in visited]
-        visited.update(real)
-        yield from (Path(parent, name) for name in _visible(files))
+def _known_as(file: Found, known: Mapping[str, Document]) -> list[str]:
+    """The files that a folder held before it could no longer be listed."""
+    return [name for name in known if Path(name).is_relative_to(file.name)] if file.error else []
 
 
-def _visible(names: list[str]) -> list[str]:
-    """Without hidden files, Office's lock files and segue's own indexes."""
-    return sorted(n for n in names if not n.startswith((".", "~$")) and not n.endswith(".segue"))
+def _fingerprint(file: Found, columns: Columns) -> str:
+    digest, status = hashlib.sha256(_readers_source()), file.path.stat()
+    digest.update(ascii((file.place, columns)).encode())
+    if status.st_size <= HASHED_BYTES:
+        digest.update(file.path.read_bytes())
+    else:
+        digest.update(ascii((status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return digest.hexdigest()
 
 
-def _printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
+@cache
+def _readers_source() -> bytes:
+    """So that a segue which reads files better reads them again."""
+    modules = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, modules))).digest()
 
 
-def _warn_of(skipped: dict[str, str]) -> None:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in skipped.items():
-        by_reason.setdefault(reason, []).append(name)
-    for reason, names in by_reason.items():
+def _set_copies_aside(collection: Collection) -> None:
+    """Of a folder's files that say the same, the one with the shortest name stays."""
+    originals: dict[object, str] = {}
+    for name in sorted(
+        collection.documents, key=lambda name: (name in collection.skipped, len(name))
+    ):
+        said = tuple((p.title, p.text) for p in collection.documents[name].passages)
+        if said and (original := originals.setdefault((Path(name).parent, said), name)) != name:
+            collection.copies[name] = original
+            del collection.documents[name]
+
+
+def _nothing_in(roots: list[Path], collection: Collection) -> InputError:
+    causes = collection.skipped | {name: gaps[0] for name, gaps in collection.gaps.items()}
+    if len(causes) == 1 and (name := min(causes)) in map(Path.as_posix, roots):
+        return InputError(f"Cannot read {name}: {causes[name]}.")
+    _warn_of(collection)
+    return InputError(
+        f"Found nothing to answer from in {', '.join(map(str, roots))}: "
+        f"segue reads the text of {', '.join(READERS)} files."
+    )
+
+
+def _warn_of(collection: Collection) -> None:
+    by_reason = defaultdict(list)
+    for name, reason in collection.skipped.items():
+        verb = "Kept the earlier passages of" if name in collection.documents else "Skipped"
+        by_reason[verb, reason].append(name)
+    for name, gaps in collection.gaps.items():
+        by_reason["Left out part of", "; ".join(gaps)].append(name)
+    for (verb, reason), names in by_reason.items():
         more = len(names) - NAMED_IN_A_WARNING
         listed = ", ".join(names[:NAMED_IN_A_WARNING]) + (f" and {more} more" if more > 0 else "")
-        log.warning("Skipped %s: %s.", listed, reason)
+        log.warning("%s %s: %s.", verb, listed, reason)

@@ -7,6 +7,7 @@ from segue.assistant import Assistant, Model
 from segue.datasets import Example, Turn
 from segue.evaluation.pools import embed_messages
 from segue.evaluation.predictions import DEPTH, Prediction
+from segue.index.corpus import LoadedCorpus
 from segue.index.encoder import Encoder
 from segue.index.search import Index
 from segue.types import Passage
@@ -21,7 +22,7 @@ class AssistantPredictor:
         @lru_cache(CACHED_POOLS)
         def assistant(pool: tuple[str, ...]) -> Assistant:
             corpus = [self._passages[id_] for id_ in pool] or passages
-            return Assistant(Index(corpus, encoder.embed), encoder, model)
+            return Assistant(LoadedCorpus(Index.of(corpus, encoder.embed), encoder), model)
 
         self._assistant = assistant
 

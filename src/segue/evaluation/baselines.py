@@ -40,7 +40,7 @@ def search(
         made: dict[str, list[Prediction]] = {"BM25": [], "dense": [], "hybrid": []}
         for example, query, vector in zip(examples, queries, encoder.embed(queries), strict=True):
             pool = np.array([row_of[id_] for id_ in example.pool]) if example.pool else everything
-            lexical_scores = index.terms.find(lexical.terms(lexical.words(query))).bm25()
+            lexical_scores = index.tables.terms.find(lexical.terms_of(query)).bm25()
             bm25 = top(lexical_scores[pool], FUSED_DEPTH)
             dense = top((index.vectors @ vector)[pool], FUSED_DEPTH)
             fused = np.zeros(len(pool))

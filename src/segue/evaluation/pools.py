@@ -5,11 +5,12 @@ from dataclasses import replace
 from random import Random
 
 from segue.datasets import Example
+from segue.index.corpus import LoadedCorpus, gist
 from segue.index.encoder import Encoder
 from segue.index.search import Index
 from segue.progress import progress
 from segue.selection.candidates import find_candidates
-from segue.selection.context import WINDOW, ContextReader, gist
+from segue.selection.context import WINDOW, read_context
 from segue.selection.conversation import read_messages
 from segue.types import Passage
 
@@ -20,13 +21,14 @@ def with_pools(
     """Where the set gives no pool, the best `size` candidates that a chat would find."""
     if all(example.pool for example in examples):
         return list(examples)
-    reader = ContextReader(Index(passages, encoder.embed), encoder)
+    corpus = LoadedCorpus(Index.of(passages, encoder.embed), encoder)
     embed_messages(examples, encoder)
     pooled = []
     with progress("Finding candidates", len(examples), "turns") as bar:
         for example in examples:
             if not example.pool:
-                rows = find_candidates(reader.read(read_messages(example.messages)))[:size]
+                context = read_context(corpus, read_messages(example.messages))
+                rows = find_candidates(context)[:size]
                 example = replace(example, pool=tuple(passages[row].id for row in rows))
             pooled.append(example)
             bar.update()

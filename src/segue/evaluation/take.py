@@ -9,7 +9,7 @@ from segue.datasets import Dataset, Example, Kind, Turn
 from segue.evaluation.pools import dice, shuffled, with_pools
 from segue.evaluation.predictions import DEPTH, Prediction
 from segue.index.encoder import Encoder
-from segue.index.outline import Outline
+from segue.index.outline import outline_of
 from segue.index.search import top
 from segue.models.take.decoder import Prompt, breadth
 from segue.models.take.inputs import Question, question_of
@@ -23,7 +23,7 @@ REPLIES_AT_ONCE = 16
 def with_distant_labels(dataset: Dataset) -> Dataset:
     """Section 2.6: a turn inherits if its topic was that of any earlier reply, and else shifts."""
     ids = [passage.id for passage in dataset.passages]
-    topic_of = dict(zip(ids, Outline(dataset.passages).subject.tolist(), strict=True))
+    topic_of = dict(zip(ids, outline_of(dataset.passages)[0].subject.tolist(), strict=True))
 
     def labelled(example: Example) -> Example:
         earlier = {topic_of[turn.passage] for turn in example.turns if turn.passage}

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -52,13 +52,18 @@ class Encoder:
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector for each text: (texts, DIMENSIONS)."""
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+        for rows, batch in self.embed_in_batches(texts):
+            vectors[rows] = batch
+        return vectors
+
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Floats]]:
+        """The places of some texts, and their vectors."""
         with progress("Embedding", len(texts), "texts") as bar:
             for start in range(0, len(texts), TOKENIZED_AT_ONCE):
                 tokens = [self._tokens(text) for text in texts[start : start + TOKENIZED_AT_ONCE]]
                 for rows in _batches_of_one_length(tokens):
-                    vectors[np.add(rows, start)] = self._run([tokens[row] for row in rows])
+                    yield [start + row for row in rows], self._run([tokens[row] for row in rows])
                     bar.update(len(rows))
-        return vectors
 
     def embed_one(self, text: str) -> Floats:
         vector: Floats = self._run([self._tokens(text)])[0]

@@ -3,15 +3,22 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import pairwise
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import count, pairwise
+from typing import Self
 
 import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from segue.index.encoder import Floats
 
 K1, B = 1.2, 0.75  # BM25's usual settings
+STEMMER_VERSION = Stemmer.version()
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
@@ -43,9 +50,13 @@ def terms(text_words: Iterable[str]) -> list[str]:
     return stems
 
 
-def phrases(text_terms: Sequence[str]) -> list[tuple[str, str]]:
+def terms_of(text: str) -> list[str]:
+    return terms(words(text))
+
+
+def phrases(text_terms: Sequence[str]) -> list[str]:
     """Neighbouring terms, which tell a quote of a passage from talk of its subject."""
-    return list(pairwise(text_terms))
+    return list(map(" ".join, pairwise(text_terms)))
 
 
 def trigrams(text_words: Iterable[str]) -> list[str]:
@@ -54,72 +65,95 @@ def trigrams(text_words: Iterable[str]) -> list[str]:
     return [letters[start : start + 3] for start in range(len(letters) - 2)]
 
 
+@dataclass(frozen=True, slots=True)
 class Postings:
-    """An inverted index: for each term, the texts that hold it."""
+    """An inverted index: for each term, the texts that hold it. All arrays, so it can be stored."""
 
-    def __init__(self, texts: Iterable[Sequence[Hashable]]) -> None:
-        self._ids: dict[Hashable, int] = {}
-        encoded = [[self._ids.setdefault(term, len(self._ids)) for term in text] for text in texts]
-        self.size = len(encoded)
-        self.lengths = np.array([len(text) for text in encoded], np.int64)
-        term = np.fromiter((term for text in encoded for term in text), np.int64)
-        row = np.repeat(np.arange(self.size), self.lengths)
+    # (terms,)
+    keys: NDArray[np.uint64]  # their hashes, ascending
+    idf: NDArray[np.float64]
+    starts: NDArray[np.int64]  # of their postings, and then the end of the last
+    # (postings,)
+    rows: NDArray[np.int32]
+    saturation: Floats  # BM25's, of the term's count in the text
+    lateness: Floats  # of its first place in the text, from 0 to 1
+    # (texts,)
+    total_idf: Floats
+
+    @classmethod
+    def of(cls, texts: Iterable[Sequence[str]]) -> Self:
+        ids: defaultdict[str, int] = defaultdict(count().__next__)
+        encoded, counted = array("i"), []
+        for text in texts:
+            encoded.extend(map(ids.__getitem__, text))
+            counted.append(len(text))
+        keys, key_of = np.unique(_hashes(ids), return_inverse=True)
+        size, lengths = len(counted), np.array(counted, np.int64)
+        term, row = key_of[np.array(encoded, np.intp)], np.repeat(np.arange(size), lengths)
 
         # One posting for each distinct (term, row), sorted by term.
-        _, first, count = np.unique(term * self.size + row, return_index=True, return_counts=True)
-        term, self._rows = term[first], row[first]
-        texts_holding = np.bincount(term, minlength=len(self._ids))
-        self._starts = np.concatenate([[0], texts_holding.cumsum()])
-        self._idf = np.log1p((self.size - texts_holding + 0.5) / (texts_holding + 0.5))
-        self._unseen_idf = float(np.log1p((self.size + 0.5) / 0.5))
+        _, first, times = np.unique(term * size + row, return_index=True, return_counts=True)
+        term, row = term[first], row[first]
+        holding = np.bincount(term, minlength=len(keys))
+        idf, length = _idf(holding, size), lengths[row]
+        saturation = times / (times + K1 * (1 - B + B * length / max(lengths.mean(), 1e-9)))
+        lateness = (first - (lengths.cumsum() - lengths)[row] + 0.5) / length
+        return cls(
+            keys,
+            idf,
+            np.concatenate([[0], holding.cumsum()]),
+            row.astype(np.int32),
+            saturation.astype(np.float32),
+            lateness.astype(np.float32),
+            np.bincount(row, idf[term], size).astype(np.float32) + 1e-6,
+        )
 
-        idf, length = self._idf[term], self.lengths[self._rows]
-        relative_length = length / max(self.lengths.mean(), 1e-9)
-        offset = first - (self.lengths.cumsum() - self.lengths)[self._rows]
-        self._weights = {
-            "idf": idf.astype(np.float32),
-            "bm25": (idf * count / (count + K1 * (1 - B + B * relative_length))).astype(np.float32),
-            "late": (idf * (offset + 0.5) / length).astype(np.float32),
-        }
-        self._row_idf = np.bincount(self._rows, idf, self.size).astype(np.float32) + 1e-6
-
-    def find(self, query: Iterable[Hashable]) -> "Hits":
-        distinct = dict.fromkeys(query)
-        known = [self._ids[term] for term in distinct if term in self._ids]
-        spans = [np.arange(self._starts[term], self._starts[term + 1]) for term in known]
-        postings = np.concatenate(spans) if spans else np.empty(0, np.int64)
-        unseen_idf = (len(distinct) - len(known)) * self._unseen_idf
-        return Hits(self, postings, float(self._idf[known].sum()), unseen_idf)
+    def find(self, query: Iterable[str]) -> "Hits":
+        wanted = _hashes(dict.fromkeys(query))
+        places = self.keys.searchsorted(wanted)
+        known = places[self.keys.searchsorted(wanted, "right") > places]
+        return Hits(self, known, unseen=len(wanted) - len(known))
 
 
 class Hits:
     """What one query found. Each score has one value for each text."""
 
-    def __init__(
-        self, index: Postings, postings: np.ndarray, known_idf: float, unseen_idf: float
-    ) -> None:
+    def __init__(self, index: Postings, known: NDArray[np.intp], unseen: int) -> None:
+        starts, ends = index.starts[known], index.starts[known + 1]
+        counts = ends - starts
         self._index = index
-        self._postings = postings
-        self._rows = index._rows[postings]
-        self.query_idf = known_idf + unseen_idf + 1e-6
+        self._postings = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+        self._rows, self._idf = index.rows[self._postings], index.idf[known].repeat(counts)
+        self._held = self._sum(self._idf)
+        unseen_idf = unseen * float(_idf(np.array(0), len(index.total_idf)))
+        self.query_idf = float(index.idf[known].sum()) + unseen_idf + 1e-6
         self.unseen_share = unseen_idf / self.query_idf
 
     def bm25(self) -> Floats:
-        return self._sum("bm25")
+        return self._sum(self._idf * self._index.saturation[self._postings])
 
     def share_of_query(self) -> Floats:
         """How much of the query each text holds, weighted by IDF."""
-        return self._sum("idf") / np.float32(self.query_idf)
+        return self._held / np.float32(self.query_idf)
 
     def share_of_text(self) -> Floats:
         """How much of each text the query holds, weighted by IDF."""
-        return self._sum("idf") / self._index._row_idf
+        return self._held / self._index.total_idf
 
     def position(self) -> Floats:
         """Where in each text the hits lie: from -0.5 at its start to 0.5 at its end."""
-        idf = self._sum("idf")
-        return (self._sum("late") - idf / 2) / (idf + np.float32(1e-6))
+        offsets = self._sum(self._idf * (self._index.lateness[self._postings] - 0.5))
+        return offsets / (self._held + np.float32(1e-6))
 
-    def _sum(self, weight: str) -> Floats:
-        weights = self._index._weights[weight][self._postings]
-        return np.bincount(self._rows, weights, self._index.size).astype(np.float32)
+    def _sum(self, weights: np.ndarray) -> Floats:
+        return np.bincount(self._rows, weights, len(self._index.total_idf)).astype(np.float32)
+
+
+def _idf(holding: np.ndarray, texts: int) -> NDArray[np.float64]:
+    idf: NDArray[np.float64] = np.log1p((texts - holding + 0.5) / (holding + 0.5))
+    return idf
+
+
+def _hashes(distinct_terms: Iterable[str]) -> NDArray[np.uint64]:
+    digests = (blake2b(term.encode(), digest_size=8).digest() for term in distinct_terms)
+    return np.frombuffer(b"".join(digests), "<u8")

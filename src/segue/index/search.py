@@ -3,16 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from segue.batching import chunks
 from segue.errors import InputError
 from segue.index import lexical
 from segue.index.encoder import Embed, Floats
 from segue.index.lexical import Postings
-from segue.index.outline import DEPTH, Outline, Rows
+from segue.index.outline import DEPTH, Outline, Rows, outline_of
+from segue.progress import progress
 from segue.types import Passage
 
+TABLES_VERSION = f"1, stems of {lexical.STEMMER_VERSION}"
 LEXICAL_WEIGHT = 0.3  # of BM25, relative to its best, beside the cosine
 
 
@@ -48,35 +53,46 @@ class Match:
         return int((self.hybrid + self.phrases_held).argmax())
 
 
+@dataclass(frozen=True, slots=True)
+class Tables:
+    """All that is worked out from a corpus's text. A change to it needs a new TABLES_VERSION."""
+
+    outline: Outline
+    terms: Postings
+    phrases: Postings
+    title_terms: Postings
+    name_terms: Postings
+    name_letters: Postings
+    is_only_heading: NDArray[np.bool_]
+    is_titled_by_question: NDArray[np.bool_]
+    # Titles and names often repeat. Equal ones share a label, and label 0 is the empty text.
+    title_labels: Rows
+    name_labels: Rows
+
+
 class Index:
-    def __init__(self, passages: Sequence[Passage], embed: Embed) -> None:
-        check(passages)
-        self.passages = list(passages)
-        self.outline = Outline(passages)
+    def __init__(self, passages: Sequence[Passage], tables: Tables, vectors: Floats) -> None:
+        """`vectors` are those of the passages, and then those of the labels."""
+        self.passages, self.tables, self.outline = passages, tables, tables.outline
+        self.vectors, labels = np.split(vectors, [len(passages)])
+        self.titles = Labels(tables.title_labels, labels)
+        self.names = Labels(tables.name_labels, labels)
 
-        texts = [indexed_text(passage) for passage in passages]
-        self.vectors = embed(texts)
-        self.is_only_heading = np.array([p.text.split() == p.title.split() for p in passages])
-        self.is_titled_by_question = np.array([p.title.rstrip().endswith("?") for p in passages])
-        self.titles = Labels([passage.title for passage in passages], embed)
-        self.names = Labels(self.outline.names, embed)
-
-        terms = [lexical.terms(lexical.words(text)) for text in texts]
-        self.terms = Postings(terms)
-        self._phrases = Postings(map(lexical.phrases, terms))
-        self._title_terms = Postings(lexical.terms(lexical.words(p.title)) for p in passages)
-        names = [lexical.words(name) for name in self.outline.names]
-        self._name_terms = Postings(map(lexical.terms, names))
-        self._name_letters = Postings(map(lexical.trigrams, names))
+    @classmethod
+    def of(cls, passages: Sequence[Passage], embed: Embed) -> Self:
+        tables, texts = tabulate(passages)
+        vectors = embed(texts)
+        vectors[len(passages)] = 0  # the empty label
+        return cls(list(passages), tables, vectors)
 
     def __len__(self) -> int:
         return len(self.passages)
 
     def match(self, text: str, vector: Floats) -> Match:
-        words = lexical.words(text)
+        words, tables = lexical.words(text), self.tables
         terms = lexical.terms(words)
-        in_text, in_title = self.terms.find(terms), self._title_terms.find(terms)
-        in_phrases = self._phrases.find(lexical.phrases(terms))
+        in_text, in_title = tables.terms.find(terms), tables.title_terms.find(terms)
+        in_phrases = tables.phrases.find(lexical.phrases(terms))
         dense, bm25 = self.vectors @ vector, in_text.bm25()
         hybrid = dense + LEXICAL_WEIGHT * bm25 / (bm25.max() + 1)
         return Match(
@@ -93,39 +109,57 @@ class Index:
             phrase_position=in_phrases.position(),
             title_held=in_title.share_of_text(),
             held_by_title=in_title.share_of_query(),
-            name_held=self._name_terms.find(terms).share_of_text(),
-            name_letters_held=self._name_letters.find(lexical.trigrams(words)).share_of_text(),
+            name_held=tables.name_terms.find(terms).share_of_text(),
+            name_letters_held=tables.name_letters.find(lexical.trigrams(words)).share_of_text(),
             subject_best=self.outline.best(hybrid),
             subject_mean=self.outline.mean(dense),
         )
 
 
 class Labels:
-    """The vectors of short texts that often repeat. An empty text has the zero vector."""
-
-    def __init__(self, texts: Sequence[str], embed: Embed) -> None:
-        distinct = {"": 0}
-        self._ids = np.array([distinct.setdefault(text, len(distinct)) for text in texts])
-        self._vectors = np.pad(embed(list(distinct)[1:]), [(1, 0), (0, 0)])
+    def __init__(self, labels: Rows, vectors: Floats) -> None:
+        self._labels, self._vectors = labels, vectors
 
     def ids(self, rows: Rows) -> Rows:
         """Equal for equal texts, and 0 for an empty one."""
-        ids: Rows = self._ids[rows]
+        ids: Rows = self._labels[rows]
         return ids
 
     def vectors(self, rows: Rows) -> Floats:
-        vectors: Floats = self._vectors[self._ids[rows]]
+        vectors: Floats = self._vectors[self._labels[rows]]
         return vectors
+
+
+def tabulate(passages: Sequence[Passage]) -> tuple[Tables, list[str]]:
+    """With the texts whose vectors an index needs."""
+    check(passages)
+    outline, names = outline_of(passages)
+    texts, titles = list(map(indexed_text, passages)), [passage.title for passage in passages]
+    labels = {"": 0}
+    title_labels = np.array([labels.setdefault(title, len(labels)) for title in titles])
+    name_labels = np.array([labels.setdefault(name, len(labels)) for name in names])
+    with progress("Indexing", len(texts), "passages") as bar:
+        terms: list[list[str]] = []
+        for some in chunks(texts, 1000):
+            terms += map(lexical.terms_of, some)
+            bar.update(len(some))
+        tables = Tables(
+            outline=outline,
+            terms=Postings.of(terms),
+            phrases=Postings.of(map(lexical.phrases, terms)),
+            title_terms=Postings.of(map(lexical.terms_of, titles)),
+            name_terms=Postings.of(map(lexical.terms_of, names)),
+            name_letters=Postings.of(lexical.trigrams(lexical.words(name)) for name in names),
+            is_only_heading=np.array([p.text.split() == p.title.split() for p in passages]),
+            is_titled_by_question=np.array([title.rstrip().endswith("?") for title in titles]),
+            title_labels=title_labels,
+            name_labels=name_labels,
+        )
+    return tables, [*texts, *labels]
 
 
 def indexed_text(passage: Passage) -> str:
     return "\n".join(filter(None, [*passage.topic[-DEPTH:], passage.title, passage.text]))
-
-
-def embedded_texts(passages: Sequence[Passage]) -> list[str]:
-    """Every text whose vector an index of these passages asks for."""
-    texts = [*map(indexed_text, passages), *(p.title for p in passages), *Outline(passages).names]
-    return list(dict.fromkeys(filter(None, texts)))
 
 
 def top(scores: np.ndarray, count: int) -> Rows:

@@ -1,116 +1,163 @@
-"""An index as one SQLite file. docs/documents.md describes the format."""
+"""An index as one SQLite file, which is never changed in place.
 
-import json
+An update is written beside it and then takes its name. So a reader never waits, and neither a kill
+nor a full disk can harm what was there.
+"""
+
+import logging
+import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import numpy as np
+from filelock import FileLock, Timeout
 
-from segue.errors import InputError, SegueError
-from segue.index import vectors
-from segue.index.encoder import NAME, Encoder
-from segue.index.search import Index, check, embedded_texts
-from segue.index.vectors import STORED_AS, VectorTable
-from segue.types import Passage
+from segue.errors import MissingPathError, SegueError
+from segue.index.corpus import Corpus, LoadedCorpus
+from segue.index.encoder import Encoder, Floats
+from segue.index.file import IndexFile, is_index, not_an_index, stacked, write_index
+from segue.index.search import Index, Match, tabulate
+from segue.index.stored import PROBE, Documents, is_probe_of, passages_of
+from segue.index.vectors import VectorTable, digest
 
-FORMAT = 1
-APPLICATION_ID = b"SEGU"  # in the file's header, at bytes 68 to 71
-LOCK_WAIT_SECONDS = 60
-
-# Embedded and stored, so that an encoder is known by what it computes rather than by its folder.
-PROBE = "Which encoder wrote this index?"
-
-SCHEMA = (
-    f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}",
-    f"PRAGMA user_version = {FORMAT}",
-    "CREATE TABLE encoder (name TEXT NOT NULL, probe BLOB NOT NULL)",
-    """CREATE TABLE passages (
-        position INTEGER PRIMARY KEY, id TEXT NOT NULL, text TEXT NOT NULL, title TEXT NOT NULL,
-        topic TEXT NOT NULL, file TEXT, page INTEGER, row INTEGER
-    )""",
-    vectors.SCHEMA,
-)
-
-
-def is_index(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID
+log = logging.getLogger(__name__)
 
 
 class SQLiteStore:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
 
-    def write(self, passages: Sequence[Passage], encoder: Encoder) -> int:
-        check(passages)
-        texts = embedded_texts(passages)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._transaction("IMMEDIATE") as db:
-            if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in SCHEMA:
-                    db.execute(statement)
-                probe = encoder.embed_one(PROBE).astype(STORED_AS).tobytes()
-                db.execute("INSERT INTO encoder VALUES (?, ?)", (NAME, probe))
-            self._check(db, encoder)
-            table = VectorTable(db, encoder)
-            embedded = table.add(texts)
-            table.keep_only(texts)
-            db.execute("DELETE FROM passages")
-            db.executemany(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    (position, p.id, p.text, p.title, json.dumps(p.topic), p.file, p.page, p.row)
-                    for position, p in enumerate(passages)
-                ),
-            )
-        return embedded
+    def update(self, read: Callable[[Documents], Documents], encoder: Encoder) -> int:
+        self._exists()  # a stranger's file is refused before anything is put beside it
+        with self._locked():
+            if not self._exists():
+                return self._replace(read({}), {}, encoder)
+            with self._reading() as file:
+                file.check(encoder)
+                earlier, is_current = file.documents(), file.is_current()
+            documents = read(earlier)
+            if is_current and list(documents.items()) == list(earlier.items()):
+                self._discard_draft()
+                return 0
+            with self._reading() as file:
+                known = file.vectors()
+            return self._replace(documents, known, encoder)
+
+    def documents(self) -> Documents:
+        with self._reading() as file:
+            return file.documents()
+
+    def open(self, encoder: Encoder) -> Corpus:
+        return FollowingCorpus(self, encoder)
 
     def load(self, encoder: Encoder) -> Index:
-        with self._transaction("DEFERRED") as db:
-            self._check(db, encoder)
-            rows = db.execute(
-                "SELECT id, text, title, topic, file, page, row FROM passages ORDER BY position"
-            )
-            passages = [
-                Passage(id_, text, title, json.loads(topic), file=file, page=page, row=row)
-                for id_, text, title, topic, file, page, row in rows
-            ]
-            return Index(passages, VectorTable(db, encoder).embed)
+        with self._reading() as file:
+            return file.index(encoder)
 
-    def _check(self, db: sqlite3.Connection, encoder: Encoder) -> None:
-        if db.execute("PRAGMA application_id").fetchone()[0] != int.from_bytes(APPLICATION_ID):
-            raise self._not_an_index()
-        if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-            raise InputError(
-                f"{self._path} has index format {version} and this segue reads up to {FORMAT}: "
-                f"upgrade segue."
-            )
-        name, probe = db.execute("SELECT name, probe FROM encoder").fetchone()
-        if np.frombuffer(probe, STORED_AS) @ encoder.embed_one(PROBE) < 0.98:
-            raise InputError(
-                f"{self._path} was built with another encoder than this copy of {name}: "
-                f"name that one with --encoder, or build a new index."
-            )
+    def _replace(self, documents: Documents, known: dict[bytes, Floats], encoder: Encoder) -> int:
+        tables, texts = tabulate(passages_of(documents))
+        target, draft = self.path.resolve(), self._beside("draft")
+        try:
+            with closing(self._resumed_draft(encoder)) as db:
+                if target.exists():  # before any text goes in: the index may be private
+                    shutil.copymode(target, draft)
+                table = VectorTable(db, encoder)
+                embedded = table.add(text for text in texts if text and digest(text) not in known)
+                vectors = stacked(texts, known, table.get)
+                with db:
+                    db.execute("BEGIN")
+                    write_index(db, documents, tables, texts, vectors, encoder)
+        except sqlite3.Error as error:
+            self._discard_draft()  # it may have filled the disk
+            raise SegueError(
+                f"Could not write {self.path}, and left it as it was: {error}."
+            ) from error
+        draft.replace(target)
+        return embedded
+
+    def _resumed_draft(self, encoder: Encoder) -> sqlite3.Connection:
+        """With the vectors of a run that was stopped, if they are this encoder's."""
+        db = sqlite3.connect(self._beside("draft"))
+        try:
+            if (probe := VectorTable(db, encoder).get(PROBE)) is None:
+                VectorTable(db, encoder).add([PROBE])
+            if probe is None or is_probe_of(probe.tobytes(), encoder):
+                return db
+        except sqlite3.DatabaseError:
+            log.debug("Starting afresh, since the draft cannot be used.")
+        db.close()
+        self._discard_draft()
+        return sqlite3.connect(self._beside("draft"))
+
+    def _discard_draft(self) -> None:
+        for name in ("draft", "draft-journal"):
+            self._beside(name).unlink(missing_ok=True)
 
     @contextmanager
-    def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
-        # SQLite would take a one-byte file for an empty database, and write over it.
-        if self._path.is_dir() or (self._path.exists() and self._path.stat().st_size == 1):
-            raise self._not_an_index()
+    def _locked(self) -> Iterator[None]:
+        self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._beside("lock"))
         try:
-            connection = sqlite3.connect(self._path, LOCK_WAIT_SECONDS, isolation_level=None)
-            with closing(connection) as db, db:
-                db.execute(f"BEGIN {mode}")
-                yield db
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
-                raise self._not_an_index() from None
-            raise SegueError(f"Could not use the index {self._path}: {error}.") from error
+            held = lock.acquire(timeout=1)
+        except Timeout:
+            log.warning("Waiting for another indexer to finish with %s.", self.path)
+            held = lock.acquire()
+        with held:
+            yield
 
-    def _not_an_index(self) -> InputError:
-        return InputError(f"{self._path} is not a segue index, and was left as it is.")
+    @contextmanager
+    def _reading(self) -> Iterator[IndexFile]:
+        if not self.path.exists():
+            raise MissingPathError(self.path)
+        if not is_index(self.path):
+            raise not_an_index(self.path)
+        try:
+            with closing(sqlite3.connect(self.path)) as db:
+                yield IndexFile(db, self.path)
+        except SegueError:
+            raise
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            raise SegueError(
+                f"The index {self.path} is damaged ({error}): delete it and build it again."
+            ) from error
+
+    def _exists(self) -> bool:
+        """An empty file, such as `mktemp` makes, counts as none."""
+        if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
+            return False
+        if not is_index(self.path):
+            raise not_an_index(self.path)
+        return True
+
+    def _beside(self, suffix: str) -> Path:
+        target = self.path.resolve()
+        return target.with_name(f".{target.name}.{suffix}")
+
+
+class FollowingCorpus:
+    """The index as its file now is. If that cannot be read, as it last was."""
+
+    def __init__(self, store: SQLiteStore, encoder: Encoder) -> None:
+        self._store, self._encoder = SQLiteStore(store.path.absolute()), encoder
+        self._lock = threading.Lock()
+        self._stamp = self._current_stamp()
+        self._loaded = LoadedCorpus(store.load(encoder), encoder)
+
+    def match(self, texts: Sequence[str], least: int = 0) -> tuple[Index, list[Match]]:
+        with self._lock:
+            if (stamp := self._current_stamp()) != self._stamp:
+                self._stamp = stamp
+                try:
+                    self._loaded = LoadedCorpus(self._store.load(self._encoder), self._encoder)
+                except (SegueError, OSError) as error:
+                    log.warning("Still answering from the earlier index. %s", error)
+        return self._loaded.match(texts)
+
+    def _current_stamp(self) -> tuple[int, ...]:
+        try:
+            status = self._store.path.stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns

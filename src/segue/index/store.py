@@ -1,23 +1,37 @@
 """The seam between an index and the place where it is kept."""
 
 import os
-from collections.abc import Sequence
+import shutil
+import time
+from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 from typing import Protocol
 
-from segue.errors import InputError, MissingPathError
+from segue.errors import InputError
+from segue.index.corpus import Corpus
 from segue.index.encoder import Encoder
-from segue.index.search import Index
-from segue.index.sqlite import SQLiteStore, is_index
-from segue.types import Passage
+from segue.index.file import FORMAT, is_index
+from segue.index.sqlite import SQLiteStore
+from segue.index.stored import Documents
+from segue.index.vectors import cache_folder
+
+DAYS_CACHED = 30
 
 
 class Store(Protocol):
-    def write(self, passages: Sequence[Passage], encoder: Encoder) -> int:
-        """Replaces the stored passages, all or nothing. Returns how many texts were embedded."""
+    def update(self, read: Callable[[Documents], Documents], encoder: Encoder) -> int:
+        """Stores what `read` makes of the stored documents: all or nothing, and one at a time.
+
+        Returns how many texts it had to embed.
+        """
         ...
 
-    def load(self, encoder: Encoder) -> Index: ...
+    def documents(self) -> Documents: ...
+
+    def open(self, encoder: Encoder) -> Corpus:
+        """A corpus that follows every later update."""
+        ...
 
 
 def names_an_index(location: str) -> bool:
@@ -25,10 +39,20 @@ def names_an_index(location: str) -> bool:
     return "://" in location or (path.suffix == ".segue" and not path.is_dir()) or is_index(path)
 
 
-def open_store(location: str | os.PathLike[str], *, create: bool = False) -> Store:
+def store_at(location: str | os.PathLike[str]) -> Store:
     if "://" in os.fspath(location):  # not repeated in the message: it may hold a password
         raise InputError("segue reads files on this machine, not URLs.")
-    path = Path(location).expanduser()
-    if not create and not path.exists():
-        raise MissingPathError(path)
-    return SQLiteStore(path)
+    return SQLiteStore(Path(location).expanduser())
+
+
+def cached_index(key: object) -> Path:
+    """Where to keep an index that the user did not ask for. Those long unused are deleted."""
+    folder = cache_folder() / "indexes"
+    folder.mkdir(mode=0o700, exist_ok=True)  # they hold the text of the user's documents
+    own = folder / sha256(ascii((FORMAT, key)).encode()).hexdigest()[:24]
+    own.mkdir(exist_ok=True)
+    os.utime(own)
+    for other in folder.iterdir():
+        if time.time() - other.stat().st_mtime > DAYS_CACHED * 86400:
+            shutil.rmtree(other, ignore_errors=True)
+    return own / "index.segue"

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,44 +16,31 @@ from segue.index.encoder import DIMENSIONS, NAME, Encoder, Floats
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 STORED_AS = np.dtype("<f4")
+BATCHES_IN_A_COMMIT = 32
 
 
 class VectorTable:
     def __init__(self, db: sqlite3.Connection, encoder: Encoder) -> None:
-        self._db = db
-        self._encoder = encoder
+        self._db, self._encoder = db, encoder
+        db.execute(SCHEMA)
 
     def add(self, texts: Iterable[str]) -> int:
         """Embeds and stores the texts that the table lacks, and counts them."""
-        missing = [text for text in dict.fromkeys(texts) if self._stored(text) is None]
-        vectors = self._encoder.embed(missing).astype(STORED_AS, copy=False)
-        self._db.executemany(
-            "INSERT OR IGNORE INTO vectors VALUES (?, ?)",
-            zip(map(digest, missing), map(np.ndarray.tobytes, vectors), strict=True),
-        )
+        missing = [text for text in dict.fromkeys(texts) if self.get(text) is None]
+        # A run that is killed loses little, and no lock is held while the encoder works.
+        batches = self._encoder.embed_in_batches(missing)
+        while some := list(islice(batches, BATCHES_IN_A_COMMIT)):
+            with self._db:
+                for rows, vectors in some:
+                    digests = (digest(missing[row]) for row in rows)
+                    pairs = zip(digests, map(bytes, vectors.astype(STORED_AS)), strict=True)
+                    self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", pairs)
         return len(missing)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """The stored vector of each text, or the encoder's where none is stored."""
-        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        for row, text in enumerate(texts):
-            stored = self._stored(text)
-            vectors[row] = (
-                np.frombuffer(stored, STORED_AS) if stored else self._encoder.embed_one(text)
-            )
-        return vectors
-
-    def keep_only(self, texts: Iterable[str]) -> None:
-        wanted = set(map(digest, texts))
-        stale = [
-            row for row in self._db.execute("SELECT digest FROM vectors") if row[0] not in wanted
-        ]
-        self._db.executemany("DELETE FROM vectors WHERE digest = ?", stale)
-
-    def _stored(self, text: str) -> bytes | None:
+    def get(self, text: str) -> Floats | None:
         query = "SELECT vector FROM vectors WHERE digest = ?"
         row = self._db.execute(query, (digest(text),)).fetchone()
-        return row[0] if row else None
+        return np.frombuffer(row[0], STORED_AS) if row else None
 
 
 class CachedEncoder(Encoder):
@@ -61,30 +49,32 @@ class CachedEncoder(Encoder):
     def __init__(self, encoder: Encoder) -> None:
         self._path = cache_file(NAME)
         self._encoder = encoder
-        self._seen: dict[str, Floats] = {}
+        self._seen: dict[str, Floats | None] = {}
 
     def embed(self, texts: Sequence[str]) -> Floats:
         if unseen := [text for text in texts if text not in self._seen]:
-            with (
-                using_cache(self._path),
-                closing(sqlite3.connect(self._path, timeout=60)) as db,
-                db,
-            ):
-                db.execute(SCHEMA)
+            with using_cache(self._path), closing(sqlite3.connect(self._path, timeout=60)) as db:
                 table = VectorTable(db, self._encoder)
                 table.add(unseen)
-                self._seen.update(zip(unseen, table.embed(unseen), strict=True))
+                self._seen.update((text, table.get(text)) for text in unseen)
         return np.array([self._seen[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
+
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Floats]]:
+        yield list(range(len(texts))), self.embed(texts)
 
     def embed_one(self, text: str) -> Floats:
         vector: Floats = self.embed([text])[0]
         return vector
 
 
-def cache_file(name: str) -> Path:
+def cache_folder() -> Path:
     folder = Path(os.environ.get("SEGUE_CACHE") or platformdirs.user_cache_dir("segue"))
     folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{name}.sqlite"
+    return folder
+
+
+def cache_file(name: str) -> Path:
+    return cache_folder() / f"{name}.sqlite"
 
 
 @contextmanager

@@ -176,7 +176,7 @@ def _passages(context: Context, rows: Rows) -> Floats:
     is_first = outline.previous[rows] == rows
     # fmt: off
     return _columns([
-        index.is_only_heading[rows], index.is_titled_by_question[rows],
+        index.tables.is_only_heading[rows], index.tables.is_titled_by_question[rows],
         titles > 0, index.names.ids(subjects) > 0,
         is_first, is_first | (titles != index.titles.ids(outline.previous[rows])),
         1 / (1 + outline.position[rows]), np.log(np.minimum(outline.sizes[subjects], 60)) / 3,

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 from segue.datasets import Dataset
+from segue.index.corpus import CACHED_SCORES, LoadedCorpus, gist
 from segue.index.encoder import Encoder
 from segue.index.search import Index
 from segue.progress import progress
-from segue.selection.context import CACHED_SCORES, WINDOW, Context, ContextReader, gist
+from segue.selection.context import WINDOW, Context, read_context
 from segue.training.corpora import as_faq, corpora_of
 from segue.training.scenes import Scene, Scenes
 
@@ -30,7 +31,7 @@ def draw_scenes(
                 if example.kind == "first"
             ]
             for passages, wanted in corpora_of(dataset, count, rng):
-                index = Index(passages, encoder.embed)
+                index = Index.of(passages, encoder.embed)
                 source = Scenes(dataset, index, strangers, rng)
                 scenes = [scene for _ in range(wanted) if (scene := source.draw())]
                 for scene, context in zip(scenes, contexts_of(scenes, index, encoder), strict=True):
@@ -41,5 +42,5 @@ def draw_scenes(
 def contexts_of(scenes: Sequence[Scene], index: Index, encoder: Encoder) -> Iterator[Context]:
     # In batches now, for a caching encoder to hand back one by one.
     encoder.embed([gist(message.text) for scene in scenes for message in scene.messages[-WINDOW:]])
-    reader = ContextReader(index, encoder, cached_scores=25 * CACHED_SCORES)
-    return (reader.read(scene.messages) for scene in scenes)
+    corpus = LoadedCorpus(index, encoder, cached_scores=25 * CACHED_SCORES)
+    return (read_context(corpus, scene.messages) for scene in scenes)

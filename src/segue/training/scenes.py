@@ -124,7 +124,7 @@ class Scenes:
         start = self._rng.randrange(len(words))
         fragment = " ".join(words[start : start + self._rng.randint(1, 2)])
 
-        holding = self._index.terms.find(_terms(fragment)).share_of_query() > 0.99
+        holding = self._index.tables.terms.find(_terms(fragment)).share_of_query() > 0.99
         section = [p for p in members if _same_section(p, before)]
         for circle in (section, members, self._passages.values()):
             if gold := [p for p in circle if holding[self._rows[p.id]]]:
@@ -265,7 +265,7 @@ def _told(examples: Iterable[Example]) -> tuple[Turn, ...]:
 
 
 def _terms(text: str) -> set[str]:
-    return set(lexical.terms(lexical.words(text)))
+    return set(lexical.terms_of(text))
 
 
 def _question_terms(passage: Passage) -> set[str]:
