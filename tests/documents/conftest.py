@@ -1,15 +1,26 @@
 import pytest
 
-from segue.documents import read_paths
+from segue.documents.reading import read_file
+from segue.types import Columns
 
 
 @pytest.fixture
-def read(tmp_path):
-    """The passages of a file with this name and content."""
+def reading(tmp_path):
+    """The passages and gaps of a file with this name and content."""
 
-    def read(name, content):
+    def reading(name, content, **columns):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_paths([path]).passages
+        return read_file(path, name, [path.stem], Columns(**columns))
 
-    return read
+    return reading
+
+
+@pytest.fixture
+def read(reading):
+    return lambda *file, **columns: reading(*file, **columns).passages
+
+
+@pytest.fixture
+def sample(shared, read):
+    return lambda name: read(name, (shared / "files" / name).read_bytes())

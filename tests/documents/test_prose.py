@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from segue.documents import read_paths
 from segue.documents.markdown import read_markdown
 from segue.documents.plain import read_plain
 from segue.documents.splitter import LONGEST_UNIT_WORDS, PASSAGE_WORDS, split
@@ -45,8 +44,8 @@ def test_html_headings_count_and_navigation_does_not(read):
     ]
 
 
-def test_each_question_of_a_real_faq_is_a_title(shared):
-    passages = read_paths([shared / "files" / "FAQ.md"]).passages
+def test_each_question_of_a_real_faq_is_a_title(sample):
+    passages = sample("FAQ.md")
     assert len({passage.title for passage in passages}) == 27
     assert all(passage.title.endswith("?") for passage in passages)
 
@@ -89,11 +88,17 @@ def test_facts_and_wrapped_prose_are_no_headings(read, text):
     assert [(p.title, p.text) for p in read("notes.txt", text)] == [("", text)]
 
 
-def test_an_empty_file_is_no_cause_for_a_warning(tmp_path, caplog):
-    (tmp_path / "empty.md").touch()
-    (tmp_path / "tea.md").write_text("Tea.")
-    assert len(read_paths([tmp_path]).passages) == 1
-    assert not caplog.text
+def test_a_short_table_stays_as_written_and_a_long_one_keeps_its_header(read):
+    head, rows = "| Item | Price |\n|---|---|\n", [f"| Bolt {n} | ${n} |\n" for n in range(99)]
+    [short] = read("a.md", f"Prices:\n\n{head}{rows[0]}")
+    assert short.text == f"Prices:\n\n{head}{rows[0]}".strip()
+    long = read("a.md", f"## Tools\n\nMany.\n\n## Bolts\n\n{head}{''.join(rows)}")
+    assert outline(long)[-1] == (("a", "Bolts"), "Bolt 98", "Item: Bolt 98; Price: $98")
+
+
+def test_a_markdown_table_of_questions_gives_a_passage_for_each(read):
+    passages = read("a.md", "| Q | A |\n|-|-|\n| Why? | So.<br>And so. |\n| Who? | Me. |")
+    assert [(p.title, p.text) for p in passages] == [("Why?", "So.\nAnd so."), ("Who?", "Me.")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue import SegueError
-from segue.documents.tables import DELIMITERS, read_csv, read_json_lines
+from segue.documents.delimited import DELIMITERS, read_delimited
+from segue.documents.records import read_json_lines
 
 CLEAN = 'question,answer\nWhere is the café?,"Upstairs, left"\nWhen?,At 9\n'
 
@@ -25,6 +26,8 @@ def pairs(passages):
         CLEAN.replace("question,answer", " QUESTIONS , Answer text"),
         CLEAN.replace("\nWhen", "\n\n,\nquestion,answer\nWhen"),
         "Our FAQ,\n\n" + CLEAN,
+        CLEAN.partition("\n")[2],
+        CLEAN.replace("question,answer", "They ask,We say"),
         "sep=;\nid;A;Q;\n1;Upstairs, left;Where is the café?;\n2;At 9;When?;\n",
         '"Question"\t"Answer"\n"Where is the café?"\t"Upstairs, left"\nWhen?\tAt 9',
     ],
@@ -36,13 +39,14 @@ def test_a_csv_as_people_save_it(read, content):
     ]
 
 
-def test_rows_are_cited_as_a_spreadsheet_numbers_them(read, caplog):
+def test_rows_are_cited_as_a_spreadsheet_numbers_them(reading):
     text = 'Q,A,Category\nWhy?,"One.\nTwo.",Tea\n\nWho?,,Tea\nHow?,So.,Jam\n'
-    assert [(p.row, p.topic) for p in read("faq.csv", text)] == [
+    passages, gaps = reading("faq.csv", text)
+    assert [(p.row, p.topic) for p in passages] == [
         (2, ("faq", "Tea")),
         (5, ("faq", "Jam")),
     ]
-    assert "row 4" in caplog.text
+    assert gaps == ["row 4 has no answer"]
 
 
 @pytest.mark.parametrize(("column", "warns"), [("Model", False), ("Gadget", True)])
@@ -58,31 +62,114 @@ def test_json_lines_keep_numbers_as_written(read):
     assert pairs(read("faq.jsonl", text)) == [("Price?", "1.50"), ("Steps?", "One\nTwo ?")]
 
 
+def test_an_exported_tsv_has_its_line_ends_restored(sample):
+    passages = sample("SampleQnAs.tsv")
+    assert [p.row for p in passages] == list(range(2, 13))
+    assert passages[0].title == "Why did Microsoft develop the Bot Framework?"
+    assert "experiences.\n\nIf you" in passages[4].text
+    assert not any("\\n" in p.text for p in passages)
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r"Open C:\new\notes or type `\n`.", r"Open C:\new\notes or type `\n`."),
+        ("Type <name> if a < b & c", "Type <name> if a < b & c"),
+        ("<p>Do:</p><ol><li>Tea &amp; jam<li>Go</ol>", "Do:\n\n1. Tea & jam\n2. Go"),
+        ('"Soon" is all we know', '"Soon" is all we know'),
+    ],
+)
+def test_a_cell_reads_as_it_was_meant(read, cell, text):
+    assert pairs(read("a.tsv", f"Q\tA\nHow?\t{cell}\n")) == [("How?", text)]
+
+
+@pytest.mark.parametrize("delimiter", DELIMITERS)
+def test_any_other_table_is_read_row_by_row(read, delimiter):
+    rows = ["Price list", "All prices are net.", "", "Code,Name,Category,Price"]
+    rows += [f"B-{n},Bolt {n},Steel,${n}" for n in range(5, 301)]
+    note, *passages = read("prices.csv", "\n".join(rows).replace(",", delimiter))
+    [row] = [passage for passage in passages if passage.row == 290]
+    assert (row.topic, row.title) == (("prices", "Steel"), "Bolt 290")
+    assert row.text == "Code: B-290; Name: Bolt 290; Category: Steel; Price: $290"
+    assert (note.text, len(passages)) == ("All prices are net.", 296)
+
+
+def test_a_table_with_no_header_loses_no_row(read):
+    assert [p.text for p in read("a.csv", "Tea,2\nJam,3\n")] == ["Tea: 2", "Jam: 3"]
+
+
+def test_a_catalogue_with_titles_and_bodies_keeps_its_prices(read):
+    assert pairs(read("a.csv", "Title,Body,Price\nTea,Hot,2\n")) == [
+        ("Tea", "Title: Tea; Body: Hot; Price: 2")
+    ]
+
+
+def test_named_columns_apply_to_the_tables_that_have_them(read):
+    columns = {"question": "issue", "answer": "Fix", "topic": ("Device",)}
+    [passage] = read("a.csv", "Device,Issue,Answer,Fix\nKettle,Cold,No,Boil\n", **columns)
+    assert (passage.topic, passage.title, passage.text) == (("a", "Kettle"), "Cold", "Boil")
+    assert read("a.csv", CLEAN, **columns) == read("a.csv", CLEAN)
+
+
+def test_rows_that_are_left_out_are_named_together(reading):
+    text = "Q,A\nWhere?,Upstairs, left\nWhy?,So\n" + "Who?,\n" * 20
+    assert reading("a.csv", text).gaps == [
+        "row 2 has more cells than the header (quote text that holds ',')",
+        "rows 4, 5, 6, 7, 8, 9, 10, 11, 12, 13 and 10 more have no answer",
+    ]
+
+
+PAIR = {"question": "Why?", "answer": "So."}
+
+
+@pytest.mark.parametrize(
+    ("value", "topic"),
+    [
+        ([PAIR], ()),
+        (PAIR, ()),
+        ({"faqs": [PAIR]}, ()),
+        ({"Why?": "So."}, ()),
+        ({"Tea": [PAIR], "Jam": [PAIR]}, ("Tea",)),
+        ([{"category": "Tea", "items": [PAIR]}], ("Tea",)),
+        ([{"name": "Why?", "acceptedAnswer": {"text": "<p>So.</p>"}}], ()),
+    ],
+)
+def test_json_in_its_usual_shapes(read, value, topic):
+    first, *_ = read("faq.json", json.dumps(value, indent=1))
+    assert (first.topic, first.title, first.text) == (("faq", *topic), "Why?", "So.")
+
+
+def test_other_json_keeps_its_keys(read):
+    shop = {"open": True, "teas": [{"name": "Sencha", "price": {"net": 2}, "sizes": ["S", "L"]}]}
+    assert pairs(read("shop.json", json.dumps(shop))) == [
+        ("", "open: Yes"),
+        ("Sencha", "name: Sencha; price net: 2; sizes: S, L"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "name,price\nTea,2\n", "no header row"),
         ("a.csv", 'question,answer\nA?,B\nC?,"D\nE?,F\n', "line 3 has an unclosed"),
-        ("a.csv", "question,answer\nWhere?,Upstairs, left\n", "row 2 has more cells"),
+        ("a.tsv", 'question\tanswer\nA?\t"B\nC?\tD\n', "line 2 has an unclosed"),
         ("a.jsonl", '{"answer": "A"}\n{oops\n', "line 2 is not JSON"),
-        ("a.jsonl", "[" * 100_000, "line 1 is not JSON"),
-        ("a.jsonl", '{"question": "Why?"}', "line 1 is not an object with"),
-        ("a.jsonl", '{"answer": {"text": "A"}}', "line 1 has an object where text belongs"),
+        ("a.json", '[\n{"answer": "A"},\n{"ans', "line 3 is not JSON"),
     ],
-    ids=range(7),
+    ids=range(4),
 )
-def test_a_bad_table_names_its_file_and_cause(read, name, content, cause):
-    with pytest.raises(SegueError, match=f"{name}: .*{cause}"):
+def test_a_bad_table_names_its_line(read, name, content, cause):
+    with pytest.raises(SegueError, match=cause):
         read(name, content)
 
 
-cell = st.text('x,;|"\t\né ').map("<{}>".format)
+cell = st.text('x,;|"\t\né ').map("({})".format)
 
 
-@given(st.lists(st.tuples(cell, cell)), st.sampled_from(DELIMITERS))
+@given(st.lists(st.lists(cell, min_size=2, max_size=2)), st.sampled_from(DELIMITERS))
 def test_any_written_table_reads_back(rows, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("question", "answer"), *rows])
-    lines = "\n".join(json.dumps({"question": q, "answer": a}) for q, a in rows)
-    assert [entry[:2] for entry in read_csv(file.getvalue())] == rows
-    assert [entry[:2] for entry in read_json_lines(lines)] == rows
+    [table] = read_delimited(file.getvalue())
+    assert [row.cells for row in table.rows[1:]] == rows
+    [table] = read_json_lines("\n".join(json.dumps({"q": q, "a": a}) for q, a in rows))
+    assert [row.cells for row in table.rows if any(row.cells)] == rows

@@ -9,7 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from segue.documents.parts import Block, Heading, Part
+from segue.documents.cells import without_html
+from segue.documents.markup import parse, read_markup
+from segue.documents.parts import Block, Heading, Part, Row, Table
 
 _BLOCK_PARSER = MarkdownIt().enable("table").use(front_matter_plugin).disable("inline")
 _HEADING_PARSER = MarkdownIt()
@@ -22,7 +24,7 @@ def read_markdown(text: str) -> Iterator[Part]:
     lines = re.findall(r".*\n|.+", text)
     tokens = _BLOCK_PARSER.parse(text.replace("\xa0", " "))  # a keyboard's slip after "#"
     starts = [(t.map[0], at) for at, t in enumerate(tokens) if t.level == 0 and t.map]
-    for (start, at), (end, _) in pairwise([*starts, (len(lines), -1)]):
+    for (start, at), (end, following) in pairwise([*starts, (len(lines), len(tokens))]):
         token, source = tokens[at], "".join(lines[start:end])
         if token.type == "heading_open":
             yield _heading(int(token.tag[1]), _HEADING_PARSER.renderInline(tokens[at + 1].content))
@@ -30,16 +32,31 @@ def read_markdown(text: str) -> Iterator[Part]:
             yield from _html(source)
         elif token.type in ("fence", "code_block"):
             yield Block(source, "code")
-        elif token.type in ("bullet_list_open", "ordered_list_open", "table_open"):
+        elif token.type == "table_open":
+            yield Table(_rows(tokens[at:following]), has_header=True, source=source)
+        elif token.type in ("bullet_list_open", "ordered_list_open"):
             if not _is_table_of_contents(source):
                 yield Block(source, "lines")
         elif not _is_front_matter(token):
             yield Block(source)
 
 
+def _rows(table: list[Token]) -> list[Row]:
+    rows = []
+    for token in table:
+        if token.type == "tr_open":
+            rows.append(Row([]))
+        elif token.type == "inline":
+            rows[-1].cells.append(without_html(token.content))
+    return rows
+
+
 def _html(source: str) -> Iterator[Part]:
     if source.lstrip().startswith("<!--"):
         source = source.partition("-->")[2]
+    if "<table" in source.lower() and "</table>" in source.lower():
+        yield from read_markup(parse(source))
+        return
     pieces = _HTML_HEADING.split(source)  # text, then (heading, level, text) for each heading
     for at, piece in enumerate(pieces):
         if at % 3 == 1:

@@ -1,11 +1,13 @@
 """What every reader yields."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 
 class Heading(NamedTuple):
     level: int
     text: str
+    page: int | None = None
 
 
 class Block(NamedTuple):
@@ -13,15 +15,39 @@ class Block(NamedTuple):
 
     text: str
     kind: Literal["prose", "lines", "code"] = "prose"  # "lines" is a list or a table
+    page: int | None = None
 
 
 class Entry(NamedTuple):
-    """A row of questions and answers."""
+    """A row that is a passage by itself, such as a question and its answer."""
 
-    question: str
-    answer: str
-    topic: tuple[str, ...]
-    row: int
+    title: str
+    text: str
+    topic: tuple[str, ...] = ()
+    row: int | None = None
+    page: int | None = None
 
 
-Part = Heading | Block | Entry
+class Row(NamedTuple):
+    cells: list[str]
+    number: int | None = None  # as a spreadsheet shows it; a table inside a document has none
+    page: int | None = None
+    names: Sequence[str] = ()  # of the cells, if the file says so or once the header is found
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    has_header: bool | None = None  # None where the format does not say
+    source: str = ""  # to quote as it stands, if the table is short
+    delimiter: str = ""
+
+
+class Gap(NamedTuple):
+    """Something left out. `one` and `many` are clauses with a place for the numbers."""
+
+    one: str
+    many: str
+    where: object
+
+
+Part = Heading | Block | Entry | Table | Gap

@@ -1,12 +1,14 @@
 """Plain text, whose headings are told by their shape."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise, zip_longest
 
 from segue.documents.parts import Block, Heading, Part
 
 HEADING_WORDS = 8
+LABEL_WORDS = 14
+QUESTION_LEVEL = 99  # below every other heading
 QUESTION_WORDS = 25
 WRAPPED_CHARACTERS = 60
 
@@ -14,6 +16,7 @@ _PARAGRAPH = re.compile(r"(?:^.*\S.*(?:\n|\Z))+(?:[^\S\n]*\n)*", re.MULTILINE)
 _UNDERLINE = re.compile(r"(={3,}|-{3,})[^\S\n]*(?:\n|\Z)")
 _OPENING = re.compile(r"(?:\d+[.)] +)?[A-Z]")
 _FIGURE = re.compile(r"(?<=\s)\d{3}|\d[-:.]\d+$")
+_SENTENCE_END = re.compile(r"[a-z]{3}[.!] ")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+\u2022]|\d+[.)])\s")
 
 
@@ -32,6 +35,31 @@ def read_plain(text: str) -> Iterator[Part]:
             continue
         if paragraph.strip():
             yield Block(paragraph, "lines" if _LIST_ITEM.match(paragraph) else "prose")
+
+
+def with_questions_as_headings(parts: Iterable[Part]) -> Iterator[Part]:
+    """Many an FAQ sets its questions as ordinary paragraphs. A lone one is just rhetoric."""
+    for _is_heading, run in groupby(parts, lambda part: isinstance(part, Heading)):
+        section = list(run)
+        is_faq = sum(map(_asks, section)) > 1
+        for part in section:
+            if is_faq and isinstance(part, Block) and _asks(part):
+                question, _, rest = part.text.partition("\n")
+                yield Heading(QUESTION_LEVEL, question, part.page)
+                yield from [part._replace(text=rest)] if rest.strip() else []
+            else:
+                yield part
+
+
+def _asks(part: Part) -> bool:
+    first = part.text.partition("\n")[0] if isinstance(part, Block) and part.kind == "prose" else ""
+    return _is_question(first) and not _SENTENCE_END.search(first)
+
+
+def is_label(text: str) -> bool:
+    """Whether a line that is set apart, as in bold, reads as a heading."""
+    is_short = len(text.split()) <= LABEL_WORDS and not text.endswith((".", ",", ";", ":", "!"))
+    return any(map(str.isalpha, text)) and (is_short or _is_question(text))
 
 
 def _entries(paragraph: str) -> list[str]:

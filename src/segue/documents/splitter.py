@@ -1,10 +1,9 @@
 """Headings and blocks to passages, with titles and topics."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
-from typing import NamedTuple
+from itertools import groupby, zip_longest
+from typing import NamedTuple, cast
 
 from segue.documents.parts import Block, Entry, Heading, Part
 from segue.types import Passage
@@ -12,12 +11,11 @@ from segue.types import Passage
 PASSAGE_WORDS = 130  # with its headings, about what the encoder reads
 LONGEST_UNIT_WORDS = 3 * PASSAGE_WORDS  # up to here a list or a table stays whole
 NAMELESS_STEMS = {"readme", "index"}
+CONTENTS_TITLES = {"contents", "table of contents"}
 
 _AFTER_LINE = re.compile(r"(?<=\n)(?=\S)")
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?]\s)(?=\S)")
 _AFTER_WORD = re.compile(r"(?<=\s)(?=\S)")
-
-log = logging.getLogger(__name__)
 
 
 class _Section(NamedTuple):
@@ -27,23 +25,21 @@ class _Section(NamedTuple):
 
 def split(parts: Iterable[Part], file: str, place: Sequence[str]) -> Iterator[Passage]:
     """`place` is the file's folders and its stem, which head every topic."""
-    for number, (text, title, topic, row) in enumerate(_pieces(_sections(parts), file, place), 1):
-        yield Passage(f"{file}#{number}", text, title, topic, file=file, row=row)
+    for number, (title, text, topic, row, page) in enumerate(_pieces(_sections(parts), place), 1):
+        yield Passage(f"{file}#{number}", text, title, topic, file=file, page=page, row=row)
 
 
 def _sections(parts: Iterable[Part]) -> list[_Section]:
     sections = [_Section(Heading(0, ""), [])]
     for part in parts:
-        if not isinstance(part, Heading):
+        if isinstance(part, Block | Entry):
             sections[-1].content.append(part)
-        elif part.text:
+        elif isinstance(part, Heading) and part.text:
             sections.append(_Section(part, []))
     return sections
 
 
-def _pieces(
-    sections: list[_Section], file: str, place: Sequence[str]
-) -> Iterator[tuple[str, str, tuple[str, ...], int | None]]:
+def _pieces(sections: list[_Section], place: Sequence[str]) -> Iterator[Entry]:
     root = _root_topic(place, [section.heading for section in sections[1:]])
     above: list[Heading] = []
     for (heading, content), following in zip_longest(sections, sections[1:]):
@@ -51,34 +47,27 @@ def _pieces(
         # A heading with subheadings names a topic, and its own text belongs to that topic.
         if heading.text and following and following.heading.level > heading.level:
             above.append(heading)
-        elif heading.text and not content:
-            content = [Block(heading.text)]  # or the heading would be lost
+        elif not content and heading.text.lower() not in CONTENTS_TITLES:
+            content = [Block(heading.text, page=heading.page)]  # or the heading would be lost
         topic = (*root, *(parent.text for parent in above)) or (heading.text or place[-1],)
+        # Rows have titles of their own, so the heading above them is their topic.
+        of_rows = (*topic, heading.text) if heading.text not in ("", topic[-1]) else topic
 
-        for text in _pack(block for block in content if isinstance(block, Block)):
-            yield text, heading.text, topic, None
-        for entry in _answered((entry for entry in content if isinstance(entry, Entry)), file):
-            yield entry.answer, entry.question, topic + entry.topic, entry.row
+        for are_blocks, run in groupby(content, lambda part: isinstance(part, Block)):
+            if are_blocks:
+                for text, page in _pack(cast("Iterator[Block]", run)):
+                    yield Entry(heading.text, text, topic, page=page)
+            else:
+                for entry in cast("Iterator[Entry]", run):
+                    for text in _texts(entry):
+                        yield entry._replace(text=text, topic=of_rows + entry.topic)
 
 
-def _answered(entries: Iterable[Entry], file: str) -> Iterator[Entry]:
-    first_asked: dict[tuple[str, ...], Entry] = {}
-    clashes = []
-    for entry in entries:
-        if not entry.answer:
-            log.warning("Left out row %d of %s: it has no answer.", entry.row, file)
-            continue
-        first = first_asked.setdefault((*entry.topic, entry.question), entry)
-        if entry.question and first.answer != entry.answer:
-            clashes.append((first.row, entry.row))
-        yield entry
-    if clashes:
-        log.warning(
-            "Rows %d and %d of %s answer one question differently: "
-            'if a column tells them apart, name it "topic".',
-            *clashes[0],
-            file,
-        )
+def _texts(entry: Entry) -> list[str]:
+    """An answer stays whole, unless it is as long as an article."""
+    if _words(entry.text) <= LONGEST_UNIT_WORDS or "```" in entry.text:
+        return [entry.text]
+    return [text for text, _ in _pack([Block(entry.text)])]
 
 
 def _root_topic(place: Sequence[str], headings: list[Heading]) -> tuple[str, ...]:
@@ -95,10 +84,20 @@ def _root_topic(place: Sequence[str], headings: list[Heading]) -> tuple[str, ...
     return (*folders, stem)
 
 
-def _pack(blocks: Iterable[Block]) -> Iterator[str]:
-    for text in _join(piece for unit in _units(blocks) for piece in _cut(unit)):
-        if text.strip():
-            yield text.strip("\n").rstrip()
+def _pack(blocks: Iterable[Block]) -> Iterator[tuple[str, int | None]]:
+    """Texts, with the page on which each starts."""
+    units = (piece for unit in _units(blocks) for piece in _by_page(unit))
+    for page, on_page in groupby(units, lambda unit: unit[0].page):
+        for text in _join(piece for unit in on_page for piece in _cut(unit)):
+            if text.strip():
+                yield text.strip("\n").rstrip(), page
+
+
+def _by_page(unit: list[Block]) -> list[list[Block]]:
+    """Only a short unit runs over the end of a page, so that a cited page holds the text."""
+    if sum(_words(block.text) for block in unit) <= PASSAGE_WORDS:
+        return [unit]
+    return [list(blocks) for _, blocks in groupby(unit, lambda block: block.page)]
 
 
 def _units(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -108,7 +107,10 @@ def _units(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         is_introduced = unit and (
             unit[-1].text.rstrip().endswith(":") or (unit[-1].kind == "prose" != block.kind)
         )
-        if unit and not is_introduced:
+        is_continued = (
+            unit and unit[-1].kind == block.kind == "lines" and unit[-1].page != block.page
+        )
+        if unit and not (is_introduced or is_continued):
             yield unit
             unit = []
         unit.append(block)

@@ -1,100 +1,142 @@
-"""Questions and answers, as CSV or as JSON Lines."""
+"""A table of any format to entries: questions with their answers, or rows with their names."""
 
-import csv
-import io
-import json
+import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
 
-from segue.documents.parts import Entry
-from segue.errors import InputError
+from segue.documents.headers import LABEL_WORDS, Roles, filled, find_header, key, roles
+from segue.documents.parts import Block, Entry, Gap, Part, Row, Table
+from segue.documents.splitter import PASSAGE_WORDS
+from segue.types import Columns
 
-# In order of preference. Letter case, punctuation, a plural and a trailing "text" are ignored.
-QUESTION_NAMES = ("question", "q", "query", "faq", "prompt", "title")
-ANSWER_NAMES = ("answer", "a", "response", "reply", "completion", "text", "body", "content")
-TOPIC_NAMES = ("product", "model", "plan", "category", "subcategory", "topic", "section")
+NAMING_COLUMNS = ("name", "title", "item", "product", "productname", "itemname", "term")
+TITLE_WORDS = 8  # a longer line above the header says something
 
-DELIMITERS = ",;\t|"
-HEADER_WITHIN_ROWS = 30
-LONGEST_CELL = 10_000_000
+_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\S)")
 
-
-def read_csv(text: str) -> Iterator[Entry]:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    delimiter, header_row, header = _find_header(text)
-    for row, cells in islice(_rows(text, delimiter), header_row, None):
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"row {row} has more cells than the header; quote text that holds {delimiter!r}"
-            )
-        if any(map(str.strip, cells)) and _names(cells)[: len(header)] != header:
-            yield _entry(dict(zip(header, cells, strict=False)), row)
+log = logging.getLogger(__name__)
 
 
-def read_json_lines(text: str) -> Iterator[Entry]:
-    for row, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"line {row} is not JSON; each line must be one whole object"
-            ) from None
-        if not isinstance(record, dict) or not _pick(_names(record), ANSWER_NAMES):
-            raise InputError(f'line {row} is not an object with a "question" and an "answer"')
-        yield _entry(dict(zip(_names(record), record.values(), strict=True)), row)
+def read_table(table: Table, columns: Columns, file: str) -> Iterator[Part]:
+    rows = [row for row in table.rows if any(row.cells)]
+    if rows and not rows[0].names:
+        header = find_header(table._replace(rows=rows), columns)
+        if header is not None and rows[header + 1 :]:
+            yield from _notes(rows[:header])
+            rows, overflowing = _under(rows[header], rows[header + 1 :], table.delimiter)
+            yield from overflowing
+        if _is_unlabelled_faq(rows, columns):
+            rows = [row._replace(names=("question", "answer")) for row in rows]
+
+    roles_of = cache(lambda names: roles(names, columns))
+    records = [(row, roles_of(tuple(row.names))) for row in rows]
+    if any(role.answer is not None for _, role in records):
+        yield from _answers(records, file)
+    elif rows and rows[0].number is None and _is_short(table.source or _lines(rows)):
+        yield Block(table.source or _lines(rows), "lines", rows[0].page)
+    else:
+        naming = _naming_column(rows)
+        yield from (_fact(row, role, naming) for row, role in records)
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, number and names of the first row that names both columns."""
-    for delimiter in DELIMITERS:
-        with suppress(InputError):  # quotes only make sense under the right delimiter
-            for row, cells in islice(_rows(text, delimiter), HEADER_WITHIN_ROWS):
-                names = _names(cells)
-                if _pick(names, QUESTION_NAMES) and _pick(names, ANSWER_NAMES):
-                    return delimiter, row, names
-    raise InputError('it has no header row that names a "question" and an "answer" column')
+def _notes(above_header: list[Row]) -> Iterator[Block]:
+    """A spreadsheet's title is left out, but "All prices are without VAT." is not."""
+    for row in above_header:
+        text = _line(row)
+        is_title = len(text.split()) <= TITLE_WORDS and not text.endswith(".")
+        if row.number is None or len(filled(row.cells)) > 1 or not is_title:
+            yield Block(f"{text}\n\n", page=row.page)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows numbered as a spreadsheet shows them."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for row, cells in enumerate(reader, 1):
-            yield row, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"the row at line {line} has an unclosed or stray quote") from None
+def _under(header: Row, body: list[Row], delimiter: str) -> tuple[list[Row], list[Gap]]:
+    names = tuple(" ".join(cell.split()).removesuffix(":") for cell in header.cells)
+    advice = f"more cells than the header (quote text that holds {delimiter!r})"
+    rows, gaps = [], []
+    for row in body:
+        if delimiter and any(row.cells[len(names) :]):
+            gaps.append(Gap(f"row {{}} has {advice}", f"rows {{}} have {advice}", row.number))
+        elif filled(map(str.lower, row.cells)) != filled(map(str.lower, header.cells)):
+            rows.append(row._replace(names=names))
+    return rows, gaps
 
 
-def _entry(record: Mapping[str, object], row: int) -> Entry:
-    def field(*wanted: str) -> str:
-        name = _pick(record, wanted)
-        return _text(record[name], row) if name else ""
-
-    topic = tuple(filter(None, map(field, TOPIC_NAMES)))
-    return Entry(field(*QUESTION_NAMES), field(*ANSWER_NAMES), topic, row)
-
-
-def _text(value: object, row: int) -> str:
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    lines = value if isinstance(value, list) else [value or ""]
-    if not all(isinstance(line, str) for line in lines):
-        raise InputError(f"line {row} has an object where text belongs")
-    # JSON can spell half of an emoji, which cannot be stored or printed.
-    return "\n".join(map(str, lines)).strip().encode(errors="replace").decode()
+def _is_unlabelled_faq(rows: list[Row], columns: Columns) -> bool:
+    """Two columns, of which the first mostly asks."""
+    if not rows or roles(rows[0].names, columns).answer is not None:
+        return False
+    asking = sum(row.cells[0].endswith("?") for row in rows)
+    return (
+        2 * asking > len(rows)
+        and max(len(filled(row.cells)) for row in rows) == 2
+        and all(not any(row.cells[2:]) for row in rows)
+    )
 
 
-def _names(cells: Iterable[str]) -> list[str]:
-    letters = (re.sub(r"[\W_]", "", cell.lower()) for cell in cells)
-    return [re.sub(r"(?<=...)(?:s|text)$", "", name) for name in letters]
+def _answers(records: list[tuple[Row, Roles]], file: str) -> Iterator[Entry | Gap]:
+    first_asked: dict[tuple[str, ...], Entry] = {}
+    clashes = []
+    for row, role in records:
+        question, answer = " ".join(_cell(row, role.question).split()), _cell(row, role.answer)
+        if role.answer is None and role.question is None:
+            yield _fact(row, role, None)
+        elif answer:
+            yield (entry := Entry(question, answer, _topic(row, role), row.number, row.page))
+            first = first_asked.setdefault((*entry.topic, question), entry)
+            if question and row.number and first.text != answer:
+                clashes.append((first.row, row.number))
+        elif question and row.number:
+            yield Gap("row {} has no answer", "rows {} have no answer", row.number)
+        elif question:
+            yield Gap("{} has no answer", "{} have no answer", f'"{question}"')
+    if clashes:
+        log.warning(
+            "Rows %d and %d of %s answer one question differently: "
+            'if a column tells them apart, name it "topic".',
+            *clashes[0],
+            file,
+        )
 
 
-def _pick(names: Iterable[str], wanted: Iterable[str]) -> str | None:
-    present = set(names)
-    return next((name for name in wanted if name in present), None)
+def _fact(row: Row, role: Roles, naming: str | None) -> Entry:
+    title = _cell(row, row.names.index(naming)) if naming in row.names else ""
+    return Entry(" ".join(title.split()), _line(row), _topic(row, role), row.number, row.page)
+
+
+def _naming_column(rows: list[Row]) -> str | None:
+    """The column that says what a row is about: short words that tell the rows apart."""
+    values = defaultdict(set)
+    for row in rows:
+        for name, cell in zip(row.names, row.cells, strict=False):
+            if len(cell.split()) <= LABEL_WORDS and _WORD.search(cell):
+                values[name].add(cell)
+    names = dict.fromkeys(name for row in rows for name in row.names if name in values)
+    named = (name for name in names if key(name) in NAMING_COLUMNS)
+    telling = (name for name in names if 2 * len(values[name]) > len(rows))
+    return next(named, next(telling, None))
+
+
+def _topic(row: Row, role: Roles) -> tuple[str, ...]:
+    return tuple(filled(_cell(row, at) for at in role.topic))
+
+
+def _cell(row: Row, at: int | None) -> str:
+    return row.cells[at] if at is not None and at < len(row.cells) else ""
+
+
+def _line(row: Row) -> str:
+    cells = [" ".join(cell.split()) for cell in row.cells]
+    if not row.names and len(pair := filled(cells)) == 2:
+        return f"{pair[0].removesuffix(':')}: {pair[1]}"
+    named = zip_longest(row.names[: len(cells)], cells)
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+
+
+def _lines(rows: Sequence[Row]) -> str:
+    return "".join(f"{_line(row)}\n" for row in rows) + "\n"
+
+
+def _is_short(text: str) -> bool:
+    return len(text.split()) <= PASSAGE_WORDS

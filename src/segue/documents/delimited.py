@@ -1,0 +1,50 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from segue.documents.cells import cell_text
+from segue.documents.headers import HEADER_WITHIN_ROWS, roles
+from segue.documents.limits import MAX_FILE_BYTES, check_cells
+from segue.documents.parts import Row, Table
+from segue.errors import InputError
+from segue.types import Columns
+
+DELIMITERS = "\t;,|"  # on a tie, the comma is likelier than these two to be part of the text
+
+# Many programs write tabs with no quoting at all, so that a cell may open with a quotation.
+_OPENING_QUOTATION = re.compile(r'(?:^|\t)"[^"\t\n]+"[^"\t\n]', re.MULTILINE)
+
+
+def read_delimited(text: str) -> Iterator[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
+    delimiter = max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
+    check_cells(text.count(delimiter) + text.count("\n"))
+    is_unquoted = delimiter == "\t" and _OPENING_QUOTATION.search(text)
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    rows, line = [], 1
+    try:
+        for number, cells in enumerate(reader, 1):
+            rows.append(Row([cell_text(cell) for cell in cells], number))
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"the row at line {line} has an unclosed or stray quote") from None
+    yield Table(rows[1:] if re.match(r"sep=.\n", text) else rows, delimiter=delimiter)
+
+
+def _fit(text: str, delimiter: str) -> tuple[bool, int]:
+    """Whether it reveals a question and an answer column, and how many rows it cuts alike."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = [cells for cells in islice(reader, 2 * HEADER_WITHIN_ROWS) if len(cells) > 1]
+    is_faq = any(None not in roles(cells, Columns()) for cells in rows)
+    return is_faq, max(Counter(map(len, rows)).values(), default=0)

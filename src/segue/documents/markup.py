@@ -1,0 +1,189 @@
+"""HTML elements to headings and blocks, with their text as light Markdown."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4.element import PageElement
+
+from segue.documents.limits import check_cells, check_nesting
+from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
+from segue.documents.plain import is_label
+from segue.documents.tables import read_table
+from segue.types import Columns
+
+BOLD_LEVEL = 7  # below every real heading
+WIDEST_SPAN = 100
+
+_UNSEEN = "script, style, template, noscript, svg, iframe, select, textarea, head, title, del"
+_HEADINGS = {f"h{level}": level for level in range(7)} | {"summary": BOLD_LEVEL}
+_BLOCKS = re.compile(
+    r"h\d|p|pre|[oud]l|li|d[dt]|table|t[rdh]|caption|div|section|article|main|aside|header|footer"
+    r"|blockquote|details|summary|figure|figcaption|address|form|fieldset|legend|center|hr|body"
+)
+
+
+def parse(html: str) -> BeautifulSoup:
+    # The first tag keeps Beautiful Soup from taking the text for a URL or for XML.
+    soup = BeautifulSoup(f"<html>{html}", "lxml")
+    depths = {id(soup): 0}
+    for tag in soup.find_all(True):
+        depths[id(tag)] = depths[id(tag.parent)] + 1
+        check_nesting(depths[id(tag)])
+    return soup
+
+
+def text_of_html(html: str) -> str:
+    """Line ends count in a cell, unless its HTML has paragraphs of its own."""
+    has_blocks = re.search(r"<(?:p|div|[ou]l|br|table|pre)\b", html, re.IGNORECASE)
+    return _text(read_markup(parse(html if has_blocks else html.replace("\n", "<br>"))))
+
+
+def read_markup(root: Tag) -> Iterator[Part]:
+    remove(root.select(_UNSEEN))
+    # The "¶" beside a heading, and a footnote's way back.
+    remove(link for link in root.select('a[href^="#"]') if link.text.strip() in set("¶#§↑↩🔗"))
+    return _contents(root)
+
+
+def remove(tags: Iterable[Tag]) -> None:
+    for tag in list(tags):
+        tag.clear()  # taking it out would search its parent each time
+
+
+def _contents(parent: Tag) -> Iterator[Part]:
+    for are_blocks, nodes in groupby(parent.children, _is_block):
+        if are_blocks:
+            yield from (part for node in nodes if isinstance(node, Tag) for part in _block(node))
+        else:
+            yield from _paragraphs(list(nodes))
+
+
+def _is_block(node: PageElement) -> bool:
+    return isinstance(node, Tag) and (_is_block_tag(node) or bool(node.find(_is_block_tag)))
+
+
+def _is_block_tag(tag: Tag) -> bool:
+    return bool(_BLOCKS.fullmatch(tag.name))
+
+
+def _block(tag: Tag) -> Iterator[Part]:
+    if tag.name in _HEADINGS:
+        inner = tag.find(list(_HEADINGS)) or tag
+        yield Heading(_HEADINGS[inner.name], " ".join(_inline(tag).split()))
+    elif tag.name == "pre":
+        if (code := _inline(tag, verbatim=True).strip("\n")).strip():
+            fence = "````" if "```" in code else "```"
+            yield Block(f"{fence}\n{code}\n{fence}\n\n", "code")
+    elif tag.name == "dt":
+        term = " ".join(_inline(tag).split()).removesuffix(":")
+        yield Heading(BOLD_LEVEL, term) if term.endswith("?") else Block(f"{term}:\n")
+    elif tag.name in ("ul", "ol") and not tag.find(list(_HEADINGS)):  # with them, it is layout
+        if items := "".join(_items(tag)):
+            yield Block(f"{items}\n", "lines")
+    elif tag.name == "table" and not _is_layout(tag):
+        if tag.caption:
+            yield from _contents(tag.caption)
+        yield _table(tag)
+    else:
+        yield from _contents(tag)
+
+
+def _paragraphs(nodes: list[PageElement]) -> Iterator[Part]:
+    text = "".join(map(_inline, nodes))
+    text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
+    first, _, rest = text.partition("\n")
+    bold = "".join(map(_bold_text, nodes))
+    if is_label(first) and "".join(bold.split()).startswith("".join(first.split())):
+        yield Heading(BOLD_LEVEL, first)
+        text = rest.strip()
+    for paragraph in filter(None, re.split(r"\n{2,}", text)):
+        yield Block(f"{paragraph}\n\n")
+
+
+def _inline(node: PageElement, verbatim: bool = False) -> str:
+    if not isinstance(node, Tag):
+        text = str(node) if type(node) is NavigableString else ""  # not a comment or a doctype
+        return text if verbatim else re.sub(r"\s+", " ", re.sub("[\xad\u200b\ufeff]", "", text))
+    text = "".join(_inline(child, verbatim) for child in node.children)
+    if node.name == "sup" and text.isdigit():  # or ten squared would read as 102
+        return text.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{text}\n" if node.name == "br" or _is_block_tag(node) else text
+
+
+def _bold_text(node: PageElement) -> str:
+    if not isinstance(node, Tag):
+        return ""
+    return _inline(node) if node.name in ("b", "strong") else "".join(map(_bold_text, node))
+
+
+def _items(tag: Tag) -> Iterator[str]:
+    number = _number(tag, "start")
+    for child in tag.children:
+        parts = _block(child) if isinstance(child, Tag) else _paragraphs([child])
+        text = textwrap.indent(_text(parts, "\n"), "   ")
+        if text and isinstance(child, Tag) and child.name not in ("ul", "ol"):
+            yield f"{f'{number}.' if tag.name == 'ol' else '-'} {text.lstrip()}\n"
+            number += 1
+        elif text:
+            yield f"{text}\n"
+
+
+def _is_layout(table: Tag) -> bool:
+    """A table that only places things on the page, or draws a box round them."""
+    rows = table.find_all("tr")
+    has_columns = any(len(_cells(row)) > 1 for row in rows)
+    has_sections = table.select_one("td :is(h1, h2, h3, table)") and not table.find("th")
+    return len(rows) < 2 or not has_columns or bool(has_sections)
+
+
+def _table(table: Tag) -> Table:
+    lines = [_cells(row) for row in table.find_all("tr") if row.find_parent("table") is table]
+    rows, count = [], 0
+    hanging: dict[int, tuple[str, int]] = {}  # by column: a text, and the last row that it spans
+    for at, line in enumerate(lines):
+        cells: list[str] = []
+        for cell in [*line, None]:
+            while (above := hanging.get(len(cells))) and above[1] >= at:
+                cells.append(above[0])
+            if cell is not None:
+                text, width = _text(_contents(cell)), min(_number(cell, "colspan"), WIDEST_SPAN)
+                for spanned in range(width):
+                    is_repeat = spanned and len(line) == 1  # a title across the table
+                    hanging[len(cells)] = (text, at + _number(cell, "rowspan") - 1)
+                    cells.append("" if is_repeat else text)
+        check_cells(count := count + len(cells))
+        rows.append(Row(cells))
+
+    def is_heading_row(line: list[Tag]) -> bool:
+        return len(line) > 1 and all(cell.name == "th" or not cell.text.strip() for cell in line)
+
+    if len(lines) > 2 and all(map(is_heading_row, lines[:2])):  # "Price" above "Net" and "Gross"
+        pairs = zip(rows[0].cells, rows[1].cells, strict=False)
+        rows[:2] = [Row([" ".join(dict.fromkeys(pair)).strip() for pair in pairs])]
+    if is_heading_row(lines[0]):
+        return Table(rows, has_header=True)
+    is_sideways = all([cell.name for cell in line] == ["th", "td"] for line in lines)
+    return Table(rows, has_header=False if is_sideways else None)
+
+
+def _cells(row: Tag) -> list[Tag]:
+    return list(row.find_all(["td", "th"], recursive=False))
+
+
+def _number(tag: Tag, attribute: str) -> int:
+    value = str(tag.get(attribute, ""))
+    return max(int(value), 1) if re.fullmatch(r"\d{1,9}", value) else 1
+
+
+def _text(parts: Iterable[Part], separator: str = "\n\n") -> str:
+    texts = []
+    for part in parts:
+        for piece in read_table(part, Columns(), "") if isinstance(part, Table) else [part]:
+            if isinstance(piece, Entry) and piece.title not in piece.text:
+                texts.append(piece.title)
+            if isinstance(piece, Heading | Block | Entry):
+                texts.append(piece.text.strip())
+    return separator.join(filter(None, texts))

@@ -1,0 +1,123 @@
+"""JSON and JSON Lines. Objects in a list are rows, and the keys above them are headings."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import count, groupby
+from typing import Any
+
+from segue.documents.cells import without_html
+from segue.documents.headers import TOPIC_NAMES, key, roles
+from segue.documents.limits import check_nesting
+from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
+from segue.errors import InputError
+from segue.types import Columns
+
+NAMING_KEYS = ("name", "title", "heading", *TOPIC_NAMES)
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+_NEXT_OBJECT = re.compile(r"\}[^\S\n]*\n\s*\{")
+
+
+def read_json(text: str) -> Iterator[Part]:
+    try:
+        value = _DECODER.decode(text) if text.strip() else None
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and _NEXT_OBJECT.search(text):
+            return read_json_lines(text)
+        raise InputError(f"line {error.lineno} is not JSON ({error.msg.lower()})") from None
+    return _walk(value, 1, count(1))
+
+
+def read_json_lines(text: str) -> Iterator[Part]:
+    rows = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            rows.append(_row(_DECODER.decode(line.strip() or "null"), number))
+        except json.JSONDecodeError:
+            raise InputError(
+                f"line {number} is not JSON; each line must be one whole object"
+            ) from None
+    yield Table(rows)
+
+
+def _walk(value: Any, depth: int, numbers: Iterator[int]) -> Iterator[Part]:
+    check_nesting(depth)
+    if isinstance(value, list):
+        for are_rows, items in groupby(value, _is_row):
+            if are_rows:
+                yield Table([_row(item, next(numbers)) for item in items])
+            else:
+                yield from (part for item in items for part in _section(item, depth, numbers))
+    elif isinstance(value, dict) and not _is_answer(value):
+        nested = {name: item for name, item in value.items() if _has_objects(item)}
+        for name, item in value.items():
+            if name not in nested and (text := _text(item)):
+                label = _label(name)
+                yield Entry(label, text) if label.endswith("?") else Block(f"{label}: {text}\n\n")
+        for name, item in nested.items():
+            if len(nested) > 1 or isinstance(item, dict):  # the one list is just a wrapper
+                yield Heading(2 * depth, _label(name))
+            yield from _walk(item, depth + 1, numbers)
+    else:
+        yield Table([_row(value, next(numbers))])
+
+
+def _section(item: dict[str, Any], depth: int, numbers: Iterator[int]) -> Iterator[Part]:
+    """An object that holds a list of others, such as a category with its questions."""
+    names = (name for name in item if key(name) in NAMING_KEYS and not _has_objects(item[name]))
+    if (naming := next(names, None)) is not None:
+        yield Heading(2 * depth - 1, _text(item[naming]))
+    yield from _walk({name: item[name] for name in item if name != naming}, depth + 1, numbers)
+
+
+def _is_row(item: Any) -> bool:
+    if not isinstance(item, dict) or _is_answer(item):
+        return True
+    return not any(isinstance(field, list) and _has_objects(field) for field in item.values())
+
+
+def _is_answer(record: dict[str, Any]) -> bool:
+    answer = roles(list(record), Columns()).answer
+    return answer is not None and not _has_objects(list(record.values())[answer])
+
+
+def _has_objects(value: Any) -> bool:
+    return any(isinstance(item, dict) for item in (value if isinstance(value, list) else [value]))
+
+
+def _row(value: Any, number: int) -> Row:
+    fields = dict(_fields(value, "", 1))
+    if "acceptedAnswer text" in fields:  # schema.org's form, which sites publish for search engines
+        fields = {"question": fields.get("name", ""), "answer": fields["acceptedAnswer text"]}
+    return Row(list(fields.values()), number, names=tuple(fields))
+
+
+def _fields(value: Any, name: str, depth: int) -> Iterator[tuple[str, str]]:
+    check_nesting(depth)
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from _fields(item, f"{name} {_label(inner)}".strip(), depth + 1)
+    else:
+        yield name, _text(value, depth)
+
+
+def _text(value: Any, depth: int = 1) -> str:
+    check_nesting(depth)
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {text}" for name, text in _fields(value, "", depth) if text)
+    if isinstance(value, list):
+        texts = [text for item in value if (text := _text(item, depth + 1))]
+        return ("\n" if any(" " in text for text in texts) else ", ").join(texts)
+    return without_html(_storable(value or ""))
+
+
+def _label(name: str) -> str:
+    return _storable(name).replace("_", " ").strip()
+
+
+def _storable(text: str) -> str:
+    """JSON can spell a null, or half of an emoji, which cannot be stored or printed."""
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "").encode(errors="replace").decode()

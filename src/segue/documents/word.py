@@ -1,0 +1,56 @@
+"""Word documents, by way of HTML."""
+
+import io
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import mammoth
+
+from segue.documents.limits import MAX_UNPACKED_WORD_BYTES, open_office_file
+from segue.documents.markup import parse, read_markup
+from segue.documents.parts import Part
+from segue.documents.plain import with_questions_as_headings
+from segue.errors import InputError
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_STYLES = [
+    "p[style-name='Title'] => h0:fresh",
+    "p[style-name^='toc'] => !",
+    "p[style-name^='Code'] => pre:separator('\\n')",
+    "p[style-name='Source Code'] => pre:separator('\\n')",
+    "p[style-name='HTML Preformatted'] => pre:separator('\\n')",
+    # A heading that shares its paragraph with the text below it.
+    *(f"r[style-name='Heading {level} Char'] => h{level}" for level in range(1, 7)),
+    "strike => del",
+]
+
+
+def read_word(content: bytes) -> list[Part]:
+    archive = open_office_file(content, MAX_UNPACKED_WORD_BYTES)
+    html = mammoth.convert_to_html(
+        io.BytesIO(content),
+        style_map="\n".join([*_STYLES, *_heading_styles(archive)]),
+        include_embedded_style_map=False,
+        convert_image=lambda _: [],
+    ).value
+    parts = list(with_questions_as_headings(read_markup(parse(html))))
+    if not parts and any("/media/" in name for name in archive.namelist()):
+        raise InputError("it holds only pictures, with no text")
+    return parts
+
+
+def _heading_styles(archive: ZipFile) -> Iterator[str]:
+    """A company's template names its own headings, and gives each a level in the outline."""
+    if "word/styles.xml" not in archive.namelist():
+        return
+    for style in ElementTree.fromstring(archive.read("word/styles.xml")).iter(f"{_W}style"):
+        name = style.get(f"{_W}styleId", "")
+        outline, parent = (
+            "" if (element := style.find(f".//{_W}{tag}")) is None else element.get(f"{_W}val", "")
+            for tag in ("outlineLvl", "basedOn")
+        )
+        level = str(int(outline) + 1) if outline.isdigit() else parent.removeprefix("Heading")
+        if re.fullmatch("[1-6]", level) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
+            yield f"p.{name} => h{level}:fresh"

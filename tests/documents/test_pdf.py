@@ -1,0 +1,114 @@
+import io
+import zlib
+
+import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
+
+from segue import SegueError
+from segue.documents import limits
+
+SCAN = None
+
+
+def pdf(*pages, outline=(), **options):
+    """A page is a list of (x, y, text) or (x, y, text, size)."""
+    canvas = Canvas(file := io.BytesIO(), **options)
+    for level, title in outline:
+        canvas.bookmarkPage(title)
+        canvas.addOutlineEntry(title, title, level)
+    for page in pages:
+        if page is SCAN:
+            canvas.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 595, 842)
+        for x, y, text, *size in page or []:
+            canvas.setFont("Helvetica", *size or [10])
+            canvas.drawString(x, y, text)
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()
+
+
+def lines(*texts, x=72, y=700):
+    return [(x, y - 12 * at, text) for at, text in enumerate(texts)]
+
+
+def test_a_real_pdf_has_its_pages_and_headings(sample):
+    first = {p.title: p for p in reversed(sample("Multiturn-ContosoBenefits.pdf"))}
+    pages = {"Choose your benefits": 1, "Dental Coverage": 3, "401k": 5, "Tuition Aid": 8}
+    assert {title: first[title].page for title in pages} == pages
+    assert first["401k"].topic[-2:] == ("Financial Well-Being", "Retirement Planning Programs")
+    assert (
+        "enrollment:\n\n1. Open your benefits website.\n2. " in first["Choose your benefits"].text
+    )
+    assert "no out-of-network prescription" in first["Prescription Drugs"].text
+
+
+def test_columns_do_not_mix(read):
+    left = lines(
+        "Dogs are welcome in every", "room on the ground floor if", "they are kept on a lead."
+    )
+    right = lines(
+        "Parking costs nine dollars a", "night in the yard behind the", "old bakery.", x=320
+    )
+    across = [line for pair in zip(left, right, strict=True) for line in pair]
+    title = (72, 740, "What every guest should know before arriving here", 18)
+    [passage] = read("a.pdf", pdf([title, *across]))
+    assert passage.title == title[2]
+    assert passage.text.split("\n\n") == [" ".join(ln[2] for ln in side) for side in (left, right)]
+
+
+def test_running_headers_go_and_a_sentence_stays_on_the_page_where_it_starts(read):
+    texts = ["Tea is free. Jam costs", "two dollars. Milk is cold.", "Bread is warm."]
+    pages = [
+        [(72, 810, "Acme handbook"), *lines(text), (72, 30, f"Edition 7, sheet {number}")]
+        for number, text in enumerate(texts, 1)
+    ]
+    assert [(p.page, p.text) for p in read("a.pdf", pdf(*pages))] == [
+        (1, "Tea is free. Jam costs two dollars."),
+        (2, "Milk is cold."),
+        (3, "Bread is warm."),
+    ]
+
+
+def test_an_outline_gives_headings_that_print_does_not_show(read):
+    page = lines("Drinks", "Tea", "It is free of charge.", "Milk", "It is cold.")
+    passages = read("a.pdf", pdf(page, outline=[(0, "Drinks"), (1, "Tea"), (1, "Milk")]))
+    assert [(p.topic[-1], p.title) for p in passages] == [("Drinks", "Tea"), ("Drinks", "Milk")]
+
+
+@pytest.mark.parametrize("style", [[("GRID", (0, 0), (-1, -1), 1, "black")], []])
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_a_table_keeps_its_header_on_later_pages(read, style, repeated):
+    rows = [("Item", "Price"), *((f"Bolt {n}", f"${n}") for n in range(45))]
+    table = Table(rows, colWidths=99, style=style, repeatRows=repeated)
+    SimpleDocTemplate(file := io.BytesIO()).build([table])
+    passages = read("a.pdf", file.getvalue())
+    assert [p.text for p in passages] == [f"Item: Bolt {n}; Price: ${n}" for n in range(45)]
+    assert (passages[0].page, passages[-1].page) == (1, 2)
+
+
+def test_a_scanned_page_is_a_gap_and_an_empty_one_is_not(reading):
+    passages, gaps = reading("a.pdf", pdf(lines("Tea is free."), [], SCAN))
+    assert (len(passages), gaps) == (1, ["page 3 is a scan with no text"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (pdf(SCAN), "scan with no text"),
+        (pdf(lines("Tea."), encrypt="secret"), "encrypted"),
+        (pdf(lines("Tea."))[:-200], "cut short"),
+    ],
+    ids=["scan", "encrypted", "truncated"],
+)
+def test_an_unreadable_pdf_says_why(read, content, cause):
+    with pytest.raises(SegueError, match=cause):
+        read("a.pdf", content)
+
+
+def test_a_pdf_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**6)
+    with pytest.raises(SegueError, match="unpacks to more than the limit of 1 MB"):
+        read("a.pdf", b"%PDF-1.4\nstream\n" + zlib.compress(bytes(2 * 10**6)) + b"endstream\n%%EOF")

@@ -1,0 +1,92 @@
+import io
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+from segue.documents.number_formats import shown
+
+
+def saved(book):
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_real_faq_has_its_html_read(sample):
+    passages = sample("QnA Maker Sample FAQ.xlsx")
+    assert [p.row for p in passages] == list(range(2, 11))
+    assert passages[1].text == "You can log in with your Microsoft account."
+    assert "ingestion.\n\n1. .tsv" in passages[4].text
+
+
+def test_sheets_formulas_and_merged_cells_read_as_they_are_shown(reading):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        prices, faq, hidden = map(book.add_worksheet, ["Prices", "FAQ", "Costs"])
+        prices.merge_range("B1:D1", "Our prices")
+        prices.write_row("B3", ["Category", "Item", "Price"])
+        prices.merge_range("B4:B5", "Drinks")
+        prices.write_column("C4", ["Tea", "Milk"])
+        prices.write_formula("D5", "=3/2", book.add_format({"num_format": "$0.00"}), 1.5)
+        faq.write_row("A1", ["Question", "Answer"])
+        faq.write_row("A2", ["How many?", 12])
+        hidden.write("A1", "Secret")
+        hidden.hide()
+    passages, gaps = reading("shop.xlsx", file.getvalue())
+    assert [(p.topic[1:], p.title, p.text, p.row) for p in passages] == [
+        (("Prices", "Drinks"), "Tea", "Category: Drinks; Item: Tea", 4),
+        (("Prices", "Drinks"), "Milk", "Category: Drinks; Item: Milk; Price: $1.50", 5),
+        (("FAQ",), "How many?", "12", 2),
+    ]
+    assert not gaps
+
+
+def test_a_formula_that_was_never_worked_out_is_a_gap(reading):
+    book = openpyxl.Workbook()
+    for row in [("Item", "Price"), ("Tea", 2), ("Jam", "=B2*2")]:
+        book.active.append(row)
+    [gap] = reading("a.xlsx", saved(book)).gaps
+    assert gap.startswith("the formula in Sheet!B3 has no saved value")
+
+
+def test_tables_below_one_another_have_each_their_header(read):
+    book = openpyxl.Workbook()
+    for row in [("Item", "Price"), ("Tea", 2), (), ("Postage",), ("Zone", "Days"), ("North", 3)]:
+        book.active.append(row)
+    assert [(p.topic, p.text) for p in read("shop.xlsx", saved(book))] == [
+        (("shop",), "Item: Tea; Price: 2"),
+        (("shop", "Postage"), "Zone: North; Days: 3"),
+    ]
+
+
+ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [
+        (0.1 + 0.2, "General", "0.3"),
+        (4006381333931, "General", "4006381333931"),
+        (-2.5, "0", "-3"),
+        (0.125, "0.0%", "12.5%"),
+        (0.5, "#.##", "0.5"),
+        (1234.5, "#,##0.00\\ [$€-407]", "1,234.50 €"),
+        (1234.5, ACCOUNTING, "$1,234.50"),
+        (-5, ACCOUNTING, "$(5.00)"),
+        (0, ACCOUNTING, "$-"),
+        (2500000, '0.0,,"M"', "2.5M"),
+        (2.5, '0.0 "kg"', "2.5 kg"),
+        (501, "00000", "00501"),
+        (5551234567, "(000) 000-0000", "(555) 123-4567"),
+        (5551234567, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(555) 123-4567"),
+        (0.75, "# ?/?", "0.75"),
+        (True, "General", "Yes"),
+        (date(2025, 3, 4), "mm-dd-yy", "2025-03-04"),
+        (date(2025, 3, 4), "[$-F800]dddd\\, mmmm\\ d\\, yyyy", "Tuesday, March 4, 2025"),
+        (datetime(2025, 3, 4, 17, 5), "DD/MM/YY hh:mm", "04/03/25 17:05"),
+        (time(17, 5), "h:mm AM/PM", "5:05 PM"),
+        (timedelta(hours=37.5), "[h]:mm", "37:30"),
+    ],
+)
+def test_a_value_is_shown_in_its_format(value, code, text):
+    assert shown(value, code) == text
