@@ -17,9 +17,9 @@ COFFEE = [{"role": "user", "content": "When can I get a coffee?"}]
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "postgresql"])
 def location(request, tmp_path):
-    return tmp_path / "kb.segue"
+    return tmp_path / "kb.segue" if request.param == "sqlite" else request.getfixturevalue("url")
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import click
 
 from segue.cli import options
 from segue.cli.output import citation, inert, print_json
+from segue.errors import InputError
 
 if TYPE_CHECKING:
     from segue.cli.sources import Sources
@@ -19,7 +20,12 @@ INCOMPLETE = 3  # as an exit status
 
 @click.command()
 @options.sources
-@click.option("--out", metavar="FILE", required=True, help="The index, such as kb.segue.")
+@click.option(
+    "--out",
+    metavar="FILE|URL",
+    required=True,
+    help="The index: a file such as kb.segue, or postgresql://USER@HOST/DATABASE.",
+)
 @options.encoder
 @options.as_json
 def index(sources: "Sources", out: str, encoder: str | None, as_json: bool) -> None:
@@ -30,12 +36,15 @@ def index(sources: "Sources", out: str, encoder: str | None, as_json: bool) -> N
     from segue.index.encoder import load_encoder
     from segue.index.store import store_at
 
-    collection, embedded = sources.write_to(store_at(out), load_encoder(encoder))
+    if any("://" in path for path in sources.paths):  # not repeated: it may hold a password
+        raise InputError("PATH must be files or folders: a database's URL belongs after --out.")
+    collection, embedded = sources.write_to(store := store_at(out), load_encoder(encoder))
+    shown = str(store) if "://" in out else out  # without its password
     if as_json:
         counts = {"files": len(collection.documents), "passages": len(collection.passages)}
-        print_json({"index": out, **counts, "embedded": embedded, **_troubles(collection)})
+        print_json({"index": shown, **counts, "embedded": embedded, **_troubles(collection)})
     else:
-        click.echo(f"{inert(out)} holds {_summary(collection)}")
+        click.echo(f"{inert(shown)} holds {_summary(collection)}")
     if collection.skipped or collection.gaps:
         sys.exit(INCOMPLETE)
 

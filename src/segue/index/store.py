@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from segue.errors import InputError
+from segue.extras import require
 from segue.index.corpus import Corpus
 from segue.index.encoder import Encoder
 from segue.index.file import FORMAT, is_index
@@ -40,8 +41,13 @@ def names_an_index(location: str) -> bool:
 
 
 def store_at(location: str | os.PathLike[str]) -> Store:
-    if "://" in os.fspath(location):  # not repeated in the message: it may hold a password
-        raise InputError("segue reads files on this machine, not URLs.")
+    if (url := os.fspath(location)).startswith(("postgresql://", "postgres://")):
+        require("An index in PostgreSQL", "psycopg", extra="postgresql")
+        from segue.index.postgresql.store import PostgreSQLStore
+
+        return PostgreSQLStore(url)
+    if "://" in url:  # not repeated in the message: it may hold a password
+        raise InputError("segue reads files on this machine, and no URLs but postgresql:// ones.")
     return SQLiteStore(Path(location).expanduser())
 
 

@@ -1,0 +1,90 @@
+"""A corpus that stays in the database. Each turn fetches the passages that it may lead to."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from segue.errors import SegueError, UnavailableError
+from segue.index.corpus import message_vectors
+from segue.index.encoder import DIMENSIONS, Encoder, Floats
+from segue.index.postgresql.database import Connection, Database
+from segue.index.postgresql.gathering import Findings, gather, search
+from segue.index.postgresql.queries import Queries
+from segue.index.postgresql.schema import Header, enter_filled, key_of
+from segue.index.search import Index, Match
+from segue.index.stored import check_encoder
+from segue.types import Passage
+
+WHOLE = 500  # passages: a corpus no larger is its own working set
+CACHED_SEARCHES = 1024  # about 12 MB
+
+
+class Fetched(NamedTuple):
+    passages: list[Passage]
+    vectors: dict[int, Floats]
+
+    def index(self) -> Index:
+        empty = np.zeros(DIMENSIONS, np.float32)
+        return Index.of(
+            self.passages,
+            lambda texts: np.stack([self.vectors[key_of(t)] if t else empty for t in texts]),
+        )
+
+
+class RemoteCorpus:
+    """Its caches are keyed by the index's version, which every turn asks the database for."""
+
+    def __init__(self, database: Database, encoder: Encoder) -> None:
+        self._database = database
+        self._vector = message_vectors(encoder)
+        self._check_encoder = lru_cache(1)(
+            lambda probe: check_encoder(probe, encoder, str(database.address))
+        )
+        self._lock = threading.Lock()
+        self._searches: OrderedDict[tuple[str, int], Findings] = OrderedDict()
+        self._whole: dict[str, Index] = {}
+        database.read(self._header)
+
+    def match(self, texts: Sequence[str], least: int = 0) -> tuple[Index, list[Match]]:
+        vectors = list(map(self._vector, texts))  # before a connection is taken
+        try:
+            found = self._database.read(lambda db: self._read(db, texts, vectors, least))
+        except SegueError as error:  # it could be opened, so the fault is not the caller's
+            raise UnavailableError(str(error)) from None
+        index = found if isinstance(found, Index) else found.index()
+        return index, list(map(index.match, texts, vectors))
+
+    def _read(
+        self, db: Connection, texts: Sequence[str], vectors: Sequence[Floats], least: int
+    ) -> Index | Fetched:
+        version, size, *_ = self._header(db)
+        if whole := self._whole.get(version):
+            return whole
+        queries = Queries(db, size)
+        if size <= WHOLE:
+            whole = Fetched(*queries.fetch(queries.sample(size))).index()
+            self._whole = {version: whole}
+            return whole
+        findings = [
+            self._search(queries, version, *message) for message in zip(texts, vectors, strict=True)
+        ]
+        return Fetched(*queries.fetch(gather(queries, findings, min(int(least), size))))
+
+    def _header(self, db: Connection) -> Header:
+        header = enter_filled(db, self._database.address)
+        self._check_encoder(header.probe)
+        return header
+
+    def _search(self, queries: Queries, version: str, text: str, vector: Floats) -> Findings:
+        key = version, key_of(text)
+        found = self._searches.get(key) or search(queries, text, vector)
+        with self._lock:
+            self._searches[key] = found
+            self._searches.move_to_end(key)
+            if len(self._searches) > CACHED_SEARCHES:
+                self._searches.popitem(last=False)
+        return found

@@ -1,0 +1,173 @@
+"""The searches that run in the database. Each does bounded work, whatever the corpus's size."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from segue.index import lexical
+from segue.index.encoder import DIMENSIONS, Floats
+from segue.index.postgresql.database import Connection
+from segue.index.postgresql.schema import key_of, name_key, unpacked
+from segue.index.search import LEXICAL_WEIGHT
+from segue.types import Passage
+
+RANKED_TERMS = 24  # of a message, the rarest
+READ_ROWS = 1000  # for one message's terms, or from one topic
+READ_FOR_TERMS_TOGETHER = 50_000  # entries of the inverted index, which cost far less than rows
+
+# The planner cannot know how rare a term is, and must not guess its way into reading a table.
+SETTINGS = """
+SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;
+SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order
+"""
+
+# The IDF of the query's terms that a row holds.
+_HELD = """(
+    SELECT coalesce(sum(idf), 0) FROM unnest(%(terms)s::int8[], %(idf)s::float8[]) query(term, idf)
+    WHERE term = ANY(terms)
+)"""
+# BM25, with each term counted once, and lengths measured against a usual passage's 30 terms.
+_LEXICAL = f"""{_HELD} / (1 + {lexical.K1} * (
+    1 - {lexical.B} + {lexical.B} * cardinality(terms)::float8 / 30
+))"""
+
+
+class Terms(NamedTuple):
+    """Those of a message that the index has, rarest first."""
+
+    keys: list[int]
+    holders: list[int]
+    idf: list[float]
+
+    def parameters(self) -> dict[str, object]:
+        """Only rows with a rare term are read. Common terms then help to rank those."""
+        affordable = sum(total <= READ_ROWS for total in accumulate(self.holders))
+        return {"terms": self.keys, "idf": self.idf, "rare": self.keys[:affordable]}
+
+
+class Hit(NamedTuple):
+    key: int
+    topic: int
+    score: float
+
+
+class Queries:
+    """On one snapshot."""
+
+    def __init__(self, db: Connection, passages: int) -> None:
+        self._db, self._passages = db, passages
+        db.execute(SETTINGS)
+
+    def holders(self, keys: Iterable[int]) -> dict[int, int]:
+        """How many passages hold each term or lie in each topic, where any does."""
+        query = "SELECT key, holders FROM segue_terms WHERE key = ANY(%s::int8[])"
+        return dict(self._db.execute(query, [list(keys)]).fetchall())
+
+    def terms(self, stems: Sequence[str]) -> tuple[Terms, Terms]:
+        """As passages hold them, and as the names of topics do."""
+        in_passages, in_names = set(map(key_of, stems)), set(map(name_key, stems))
+        holders = self.holders(in_passages | in_names)
+        return self._rarest(in_passages, holders), self._rarest(in_names, holders)
+
+    def nearest(self, vector: Floats, count: int) -> list[int]:
+        query = f"""
+            SELECT passage.key FROM (
+                SELECT key FROM segue_vectors
+                ORDER BY vector::halfvec({DIMENSIONS}) <#> %(vector)s::halfvec LIMIT %(count)s
+            ) near, LATERAL (
+                SELECT key FROM segue_passages WHERE text = near.key ORDER BY key LIMIT 3
+            ) passage"""
+        return self._keys(query, {"vector": _literal(vector), "count": count})
+
+    def holding(self, terms: Terms, count: int) -> list[int]:
+        """The best by their terms alone."""
+        parameters = terms.parameters() | {"count": count, "together": terms.keys[:3]}
+        if parameters["rare"]:
+            read = "terms && %(rare)s::int8[]"
+        elif terms.keys and terms.holders[0] <= READ_FOR_TERMS_TOGETHER:
+            read = "terms @> %(together)s::int8[]"
+        else:
+            return []
+        query = f"""
+            SELECT key FROM (SELECT key, terms FROM segue_passages WHERE {read} LIMIT {READ_ROWS}) p
+            ORDER BY {_LEXICAL} DESC, key LIMIT %(count)s"""
+        return self._keys(query, parameters)
+
+    def within(self, topic: int) -> list[int]:
+        query = "SELECT key FROM segue_passages WHERE terms @> ARRAY[%(topic)s::int8]"
+        return self._keys(query, {"topic": topic})
+
+    def ranked(self, keys: Iterable[int], vector: Floats, terms: Terms) -> list[Hit]:
+        """By the hybrid score, best first."""
+        query = f"""
+            WITH scored AS MATERIALIZED (
+                SELECT passage.key, topic, -(vector <#> %(vector)s::vector) dense, {_LEXICAL} bm25
+                FROM segue_passages passage, LATERAL (
+                    SELECT vector FROM segue_vectors WHERE key = passage.text LIMIT 1
+                ) stored
+                WHERE passage.key = ANY(%(keys)s::int8[])
+            )
+            SELECT key, topic, dense + {LEXICAL_WEIGHT} * bm25 / (max(bm25) OVER () + 1) score
+            FROM scored ORDER BY score DESC, key"""
+        parameters = terms.parameters() | {"keys": list(keys), "vector": _literal(vector)}
+        return list(map(Hit._make, self._db.execute(query, parameters)))
+
+    def named(self, terms: Terms, count: int) -> dict[int, float]:
+        """Topics, by how rare the terms of their name are that are there, and how few are not."""
+        query = f"""
+            SELECT key, {_HELD} * (
+                SELECT count(*)::float8 FROM unnest(terms) term WHERE term = ANY(%(terms)s::int8[])
+            ) / cardinality(terms) score
+            FROM segue_topics WHERE terms && %(rare)s::int8[]
+            ORDER BY score DESC, key LIMIT %(count)s"""
+        return dict(self._db.execute(query, terms.parameters() | {"count": count}).fetchall())
+
+    def name_vector(self, topic: int) -> Floats:
+        query = """SELECT vector_send(vector) FROM segue_labels
+            WHERE key = (SELECT name FROM segue_topics WHERE key = %s)"""
+        [(vector,)] = self._db.execute(query, [topic])
+        return unpacked(vector)
+
+    def around(self, keys: Iterable[int], reach: int) -> list[int]:
+        """The neighbours on either side, in the same topic and file."""
+        beside = "SELECT key FROM segue_passages WHERE topic = own.topic AND file = own.file"
+        query = f"""
+            SELECT near.key FROM segue_passages own, LATERAL (
+                ({beside} AND place < own.place ORDER BY place DESC LIMIT %(reach)s)
+                UNION ALL ({beside} AND place > own.place ORDER BY place LIMIT %(reach)s)
+            ) near WHERE own.key = ANY(%(keys)s::int8[])"""
+        return self._keys(query, {"keys": list(keys), "reach": reach})
+
+    def sample(self, count: int) -> list[int]:
+        """As good as random, since keys are hashes, and always the same."""
+        query = "SELECT key FROM segue_passages ORDER BY key LIMIT %(count)s"
+        return self._keys(query, {"count": min(count, self._passages)})
+
+    def fetch(self, keys: Iterable[int]) -> tuple[list[Passage], dict[int, Floats]]:
+        """In the corpus's order, with the vectors that an index of them needs, by `key_of`."""
+        query = """
+            SELECT passage, text, (SELECT vector FROM segue_vectors WHERE key = own.text)
+            FROM segue_passages own WHERE key = ANY(%s::int8[])
+            ORDER BY (SELECT position FROM segue_files WHERE key = own.file), place"""
+        rows = self._db.execute(query, [list(keys)], binary=True).fetchall()
+        passages = [Passage(**fields) for fields, _, _ in rows]
+        labels = {label for passage in passages for label in (passage.title, *passage.topic)}
+        query = "SELECT key, vector FROM segue_labels WHERE key = ANY(%s::int8[])"
+        stored = self._db.execute(query, [list(map(key_of, labels))], binary=True).fetchall()
+        stored += [row[1:] for row in rows]
+        return passages, {key: unpacked(vector) for key, vector in stored}
+
+    def _rarest(self, keys: set[int], holders: Mapping[int, int]) -> Terms:
+        rarest = sorted(keys & holders.keys(), key=lambda key: (holders[key], key))[:RANKED_TERMS]
+        counts = [holders[key] for key in rarest]
+        return Terms(rarest, counts, np.log1p(self._passages / np.array(counts)).tolist())
+
+    def _keys(self, query: str, parameters: Mapping[str, object]) -> list[int]:
+        return [key for (key,) in self._db.execute(query, parameters).fetchall()]
+
+
+def _literal(vector: Floats) -> str:
+    return str(vector.astype(float).round(5).tolist())

@@ -1,0 +1,127 @@
+"""The tables of an index, and how values are kept in them."""
+
+import json
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from segue.errors import InputError, SegueError
+from segue.index.encoder import DIMENSIONS, Floats
+from segue.index.postgresql.address import Address
+from segue.index.postgresql.database import Connection
+from segue.index.stored import check_format
+from segue.index.vectors import digest
+from segue.types import Passage
+
+FORMAT = 1
+OLDEST_PGVECTOR = (0, 8)  # the first whose scans go on past rows that an update deleted
+MARK = "A segue index, format "  # the comment on segue_index, which every format will keep
+
+# Every `key` is a hash, so no text of a user's is ever part of a search. Passages and files are
+# JSON, since a text column cannot hold NUL.
+TABLES = f"""
+CREATE TABLE segue_index (
+    version uuid NOT NULL, passages bigint NOT NULL, probe bytea NOT NULL, stemmer text NOT NULL
+);
+COMMENT ON TABLE segue_index IS '{MARK}{FORMAT}';
+CREATE TABLE segue_files (key bigint PRIMARY KEY, position integer NOT NULL, file json NOT NULL);
+CREATE TABLE segue_passages (
+    key bigint PRIMARY KEY, file bigint NOT NULL, place integer NOT NULL, topic bigint NOT NULL,
+    text bigint NOT NULL, terms bigint[] NOT NULL, passage json NOT NULL
+);
+CREATE TABLE segue_topics (key bigint PRIMARY KEY, name bigint NOT NULL, terms bigint[] NOT NULL);
+CREATE TABLE segue_terms (key bigint PRIMARY KEY, holders bigint NOT NULL);
+CREATE TABLE segue_vectors (key bigint PRIMARY KEY, vector vector({DIMENSIONS}) NOT NULL);
+CREATE TABLE segue_labels (LIKE segue_vectors INCLUDING ALL);
+CREATE UNLOGGED TABLE segue_drafts (LIKE segue_vectors INCLUDING ALL);
+"""
+
+# Built once the first passages are in, which is several times faster than filling them row by row.
+INDEXES = f"""
+CREATE INDEX ON segue_passages (text, key);
+CREATE INDEX ON segue_passages (topic, file, place);
+CREATE INDEX ON segue_passages USING gin (terms) WITH (fastupdate = off);
+CREATE INDEX ON segue_topics USING gin (terms) WITH (fastupdate = off);
+CREATE INDEX ON segue_vectors USING hnsw ((vector::halfvec({DIMENSIONS})) halfvec_ip_ops);
+"""
+
+_VECTOR_HEADER = struct.pack(">HH", DIMENSIONS, 0)
+
+
+class Header(NamedTuple):
+    version: str  # new with every update
+    passages: int  # 0 until the first update has finished
+    probe: bytes
+    stemmer: str
+
+
+def enter(db: Connection, address: Address) -> Header | None:
+    """The header of the index in the first schema of the search path, if one is there.
+
+    The path becomes that schema and pgvector's, until the transaction ends if there is one.
+    """
+    query = """
+        SELECT current_schema(), class.oid, obj_description(class.oid, 'pg_class'), (
+            SELECT set_config(
+                'search_path', concat_ws(',', quote_ident(current_schema()), home), %s
+            )
+            FROM pg_extension, text(extnamespace::regnamespace) home WHERE extname = 'vector'
+        )
+        FROM to_regclass(quote_ident(current_schema()) || '.segue_index') class(oid)
+    """
+    [(schema, table, comment, _)] = db.execute(query, [bool(db.info.transaction_status)])
+    if schema is None:
+        raise InputError(f"The search path of {address} names no schema that exists: create it.")
+    if table is None:
+        return None
+    if not (comment or "").startswith(MARK):
+        raise taken(address)
+    check_format(int(comment.removeprefix(MARK)), FORMAT, str(address))
+    [row] = db.execute("SELECT version::text, passages, probe, stemmer FROM segue_index")
+    return Header(*row)
+
+
+def enter_filled(db: Connection, address: Address) -> Header:
+    if not (header := enter(db, address)) or not header.passages:
+        raise InputError(f"{address} holds no index yet: write one with `segue index`.")
+    return header
+
+
+def taken(address: Address) -> InputError:
+    return InputError(
+        f"{address} has tables that are named like segue's but are not an index, "
+        f"and was left as it is."
+    )
+
+
+def key_of(text: str) -> int:
+    return int.from_bytes(digest(text)[:8], signed=True)
+
+
+def topic_key(topic: Sequence[str]) -> int:
+    """A passage holds the keys of its topics among its terms, so one index finds both."""
+    return key_of(json.dumps(topic))
+
+
+def name_key(term: str) -> int:
+    """A term in the name of a topic, which is counted apart from the same term in a passage."""
+    return key_of(f"name {term}")
+
+
+def passage_json(p: Passage) -> str:
+    cited = {"file": p.file, "page": p.page, "row": p.row}
+    try:
+        return json.dumps({"id": p.id, "text": p.text, "title": p.title, "topic": p.topic, **cited})
+    except TypeError as error:
+        raise SegueError(f"Passage {p.id!r} cannot be stored: {error}.") from error
+
+
+def packed(vector: Floats) -> bytes:
+    """In pgvector's binary form."""
+    return _VECTOR_HEADER + vector.astype(">f4").tobytes()
+
+
+def unpacked(vector: bytes) -> Floats:
+    return np.frombuffer(vector, ">f4", offset=len(_VECTOR_HEADER)).astype(np.float32)

@@ -1,0 +1,259 @@
+"""What the PostgreSQL store must do beyond what every Store does."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from segue import Assistant, Passage, SegueError
+from segue.errors import InputError, UnavailableError
+from segue.index.postgresql import corpus, database, gathering, queries, schema, writing
+from segue.index.store import store_at
+from segue.index.stored import passages_of
+
+QUESTIONS = [
+    "Can I bring my dog to Larch House?",
+    "Is there parking?",
+    "And a pool?",
+    "When is breakfast at Birch House?",
+    "Do they have a gym?",
+]
+ANSWERS = ["Larch/0", "Larch/1", "Larch/8", "Birch/2", "Birch/4"]
+TABLES = ["files", "passages", "topics", "terms", "vectors", "labels", "drafts"]
+
+
+def asking(text):
+    return [{"role": "user", "content": text}]
+
+
+def opened(url):
+    return Assistant.open(url, model="fast")
+
+
+@pytest.fixture
+def _searched(monkeypatch):
+    """Limits so low that the hotels are to them what a large corpus is to the real ones."""
+    monkeypatch.setattr(corpus, "WHOLE", 0)
+    lower = {"DEPTH": 5, "KEPT": (5, 3, 3, 2), "BACKGROUND": 3, "KEPT_OF_A_TOPIC": 4}
+    for name, value in (lower | {"NAMED_TOPICS": 2, "MATCHED_TOPICS": 1}).items():
+        monkeypatch.setattr(gathering, name, value)
+    for module in (gathering, queries):
+        monkeypatch.setattr(module, "READ_ROWS", 20)
+
+
+@pytest.fixture(scope="module")
+def hotels_url(new_url, write, hotels):
+    write(store_at(url := new_url()), hotels)
+    return url
+
+
+def test_a_small_corpus_replies_exactly_as_it_does_in_memory(hotels_url, hotels, converse):
+    in_memory = Assistant.from_passages(hotels, model="fast")
+    assert converse(opened(hotels_url), *QUESTIONS) == converse(in_memory, *QUESTIONS)
+
+
+@pytest.mark.usefixtures("_searched")
+class TestALargeCorpus:
+    def test_a_conversation_is_followed_on_a_part_of_it(self, hotels_url, converse, encoder):
+        replies = converse(opened(hotels_url), *QUESTIONS)
+        assert [reply.sources[0].id for reply in replies] == ANSWERS
+        index, _ = store_at(hotels_url).open(encoder).match(QUESTIONS)
+        assert len(index) < 60
+
+    def test_two_replicas_reply_as_one_does(self, hotels_url, converse):
+        replicas, messages = [opened(hotels_url), opened(hotels_url)], []
+        for turn, alone in enumerate(converse(opened(hotels_url), *QUESTIONS)):
+            messages += asking(QUESTIONS[turn])
+            assert replicas[turn % 2].reply(messages) == alone
+            messages.append({"role": "assistant", "content": alone.text})
+
+    def test_more_threads_than_connections_reply_as_one_does(self, hotels_url):
+        bot, turns = opened(hotels_url), list(map(asking, QUESTIONS))
+        with ThreadPoolExecutor(15) as pool:
+            assert list(pool.map(bot.select, turns * 3)) == list(map(bot.select, turns)) * 3
+
+    @pytest.mark.parametrize(("k", "found"), [(70, 70), (10**20, 117)])
+    def test_k_may_pass_the_working_set(self, hotels_url, k, found):
+        assert len({s.id for s in opened(hotels_url).select(asking("Parking?"), k)}) == found
+
+    def test_a_rare_term_is_found_though_its_vector_is_far(self, url, write, hotels, encoder):
+        odd = Passage("odd", "Volcanic basalt cools into hexagonal columns, sample zq77.")
+        write(store_at(url), [*hotels[:27], odd])
+        index, _ = store_at(url).open(encoder).match(["Are dogs and pets allowed at a hotel? zq77"])
+        assert odd in index.passages
+        assert len(index) < 28
+
+    def test_text_stays_text(self, url, write, hotels):
+        text = "O'Brien \0 \\u0000 %s %(x)s '); SELECT 1; -- a:* & !(b | {c}) \ud83d " + "z" * 9000
+        write(store_at(url), [*hotels[:3], odd := Passage(text, text, text, (text,), file=text)])
+        assert passages_of(store_at(url).documents())[-1] == odd
+        assert opened(url).select(asking(text))[0].id == text
+        assert opened(url).select(asking("?"))
+
+    def test_a_turn_reads_one_snapshot(self, url, write, hotels, monkeypatch):
+        write(store_at(url), hotels[:9])
+        bot, fetch = opened(url), queries.Queries.fetch
+        before = bot.select(asking("Can my dog stay?"))
+
+        def fetch_after_an_update(self, keys):
+            write(store_at(url), [replace(hotels[0], text="No dogs."), hotels[1]])
+            return fetch(self, keys)
+
+        monkeypatch.setattr(queries.Queries, "fetch", fetch_after_an_update)
+        assert bot.select(asking("Can my dog stay?")) == before
+        assert bot.select(asking("Can my dog stay?"))[0].passage == "No dogs."
+
+
+def test_an_update_leaves_what_a_first_run_would(new_url, write, hotels, sql):
+    title = Passage("title", "Are pets allowed?")  # its text has a vector already, as a label
+    edited = [replace(hotels[9], topic=("inn", "Quince")), *hotels[1:5], title]
+    updated, fresh = new_url(), new_url()
+    write(store_at(updated), hotels[:12])
+    rows = "SELECT ctid::text FROM segue_passages WHERE place BETWEEN 1 AND 4 ORDER BY place"
+    untouched = sql(updated, rows)
+    assert write(store_at(updated), edited) == 3  # one passage, and the two names of its topic
+    assert sql(updated, rows) == untouched
+    write(store_at(fresh), edited)
+    for table in TABLES:
+        query = f"SELECT t::text FROM segue_{table} t ORDER BY key"
+        assert sql(updated, query) == sql(fresh, query)
+
+
+def test_another_stemmer_s_terms_are_replaced(url, write, passages, sql):
+    write(store_at(url), passages)
+    terms = sql(url, "SELECT * FROM segue_terms ORDER BY key")
+    sql(url, "UPDATE segue_index SET stemmer = 'older'; UPDATE segue_terms SET key = -key")
+    assert write(store_at(url), passages) == 0
+    assert sql(url, "SELECT * FROM segue_terms ORDER BY key") == terms
+
+
+def test_a_stopped_run_keeps_its_vectors_and_shows_nothing(url, write, passages, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(writing, "_write_searched", stop)
+        with pytest.raises(KeyboardInterrupt):
+            write(store_at(url), passages)
+    with pytest.raises(InputError, match="holds no index yet"):
+        opened(url)
+    assert write(store_at(url), passages) == 0
+    assert passages_of(store_at(url).documents()) == passages
+
+
+def test_service_returns_with_the_database(cluster, hotels_url, caplog):
+    caplog.set_level(logging.DEBUG)
+    bot, idle = opened(hotels_url), opened(hotels_url)
+    reply = bot.reply(asking(QUESTIONS[0]))
+    cluster.stop()
+    try:
+        with pytest.raises(UnavailableError, match="is unavailable") as caught:
+            bot.reply(asking(QUESTIONS[0]))
+    finally:
+        cluster.start()
+    assert bot.reply(asking(QUESTIONS[0])) == reply
+    assert idle.reply(asking(QUESTIONS[0])) == reply  # though its connection died unnoticed
+    assert cluster.password not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+def test_a_database_that_hangs_is_given_up_on(hotels_url, sql, monkeypatch):
+    bot = opened(f"{hotels_url}&application_name=frozen")
+    [(pid,)] = sql(hotels_url, "SELECT pid FROM pg_stat_activity WHERE application_name = 'frozen'")
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(database, "PATIENCE", 0.2)
+            with pytest.raises(UnavailableError, match="did not answer"):
+                bot.select(asking("Parking?"))
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert bot.select(asking("Parking?"))
+
+
+def test_a_host_that_never_greets_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(database, "PATIENCE", 2)  # the least that libpq allows
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(UnavailableError):
+        opened(f"postgresql://127.0.0.1:{mute.getsockname()[1]}/kb")
+
+
+@pytest.mark.parametrize(
+    ("form", "complaint"),
+    [
+        ("postgresql://segue:hunter2@{}/postgres", "password authentication failed"),
+        ("postgres://{}/postgres?user=segue&pass%77ord=hunter2", "password authentication failed"),
+        ("postgresql://segue:hunter2%zz@{}/postgres", "must look like"),
+        ("postgresql://segue:a@hunter2@{}/postgres", "must look like"),
+        ("postgresql://segue:1/hunter2@{}/postgres", "must look like"),
+        ("postgresql://{}?password=hunter2@hunter2", "must look like"),
+        ("postgresql://{}/postgres?password=a&hunter2", "must look like"),
+        ("postgresql+psycopg://segue:hunter2@{}/postgres", "no URLs but postgresql://"),
+    ],
+)
+def test_no_password_is_shown(cluster, caplog, form, complaint):
+    caplog.set_level(logging.DEBUG)
+    url = form.format(f"127.0.0.1:{cluster.port}")
+    with pytest.raises(InputError, match=complaint) as caught:
+        opened(url)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+def test_the_command_writes_an_index_and_shows_no_password(segue, cluster, url, tmp_path):
+    (tmp_path / "hours.md").write_text("# Hours\n\nThe café opens at seven.")
+    done = segue("index", tmp_path, "--out", url, "--json")
+    assert json.loads(done.stdout)["index"] == url.replace(f":{cluster.password}", "")
+    assert "seven" in opened(url).reply(asking("When does the café open?")).text
+    swapped = segue("index", url, "--out", tmp_path / "kb.segue")
+    assert "belongs after --out" in swapped.stderr
+    assert cluster.password not in done.stderr + swapped.stderr
+
+
+def test_a_newer_format_is_refused(url, write, passages, sql):
+    write(store_at(url), passages)
+    bot = opened(url)
+    sql(url, f"COMMENT ON TABLE segue_index IS '{schema.MARK}{schema.FORMAT + 1}'")
+    for attempt in (lambda: opened(url), lambda: write(store_at(url), passages[:1])):
+        with pytest.raises(InputError, match="upgrade segue"):
+            attempt()
+    with pytest.raises(UnavailableError, match="upgrade segue"):
+        bot.select(asking("Parking?"))
+
+
+@pytest.mark.parametrize("table", ["segue_index", "segue_terms"])
+def test_a_stranger_s_table_with_one_of_our_names_is_refused(url, write, passages, sql, table):
+    sql(url, f"CREATE TABLE {table} AS SELECT 'mine'")
+    with pytest.raises(InputError, match="left as it is"):
+        write(store_at(url), passages)
+    assert sql(url, f"TABLE {table}") == [("mine",)]
+    assert sql(url, "SELECT to_regclass('segue_files')") == [(None,)]
+
+
+def test_other_tables_and_indexes_are_left_alone(url, hotels_url, write, passages, hotels, sql):
+    sql(url, "CREATE TABLE passages AS SELECT 'mine'")
+    write(store_at(f"{url},{hotels_url.rpartition('%3D')[2]}"), passages)  # both are on its path
+    assert sql(url, "TABLE passages") == [("mine",)]
+    assert passages_of(store_at(url).documents()) == passages
+    assert passages_of(store_at(hotels_url).documents()) == hotels
+
+
+def test_what_is_missing_is_named(cluster, url, write, passages, sql, monkeypatch):
+    for location, complaint in [
+        (url, "holds no index yet"),
+        (f"{url}x", "names no schema that exists"),
+        (f"{cluster.url}x", 'database "postgresx" does not exist'),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            opened(location)
+    sql(url, "CREATE ROLE writer LOGIN PASSWORD 'w'")
+    sql(url, "CREATE DATABASE plain OWNER writer")
+    plain = store_at(f"postgresql://writer:w@127.0.0.1:{cluster.port}/plain")
+    with pytest.raises(SegueError, match="run CREATE EXTENSION vector"):
+        write(plain, passages)
+    monkeypatch.setattr(schema, "OLDEST_PGVECTOR", (99, 0))
+    with pytest.raises(SegueError, match=r"needs pgvector 99\.0 or later"):
+        write(plain, passages)
