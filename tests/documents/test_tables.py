@@ -26,6 +26,7 @@ def pairs(passages):
         CLEAN.replace("question,answer", " QUESTIONS , Answer text"),
         CLEAN.replace("\nWhen", "\n\n,\nquestion,answer\nWhen"),
         "Our FAQ,\n\n" + CLEAN,
+        CLEAN.replace("é", "e\u0301\x1b[0m"),
         CLEAN.partition("\n")[2],
         CLEAN.replace("question,answer", "They ask,We say"),
         "sep=;\nid;A;Q;\n1;Upstairs, left;Where is the café?;\n2;At 9;When?;\n",
@@ -94,6 +95,23 @@ def test_any_other_table_is_read_row_by_row(read, delimiter):
     assert (note.text, len(passages)) == ("All prices are net.", 296)
 
 
+@pytest.mark.parametrize(
+    ("table", "text"),
+    [
+        ("Item,Size,Price\n,kg,$\nTea,1,2", "Item: Tea; Size (kg): 1; Price ($): 2"),
+        ("What,,Cost\nItem,Size,Price\nTea,1,2", "Item: Tea; Size: 1; Price: 2"),
+        (
+            ",Net,,Gross,\nItem,May,June,May,June\nTea,1,2,3,4",
+            "Item: Tea; Net May: 1; Net June: 2; Gross May: 3; Gross June: 4",
+        ),
+        ("Item,Price\n---,---\nDrinks,\nTea,2", "Section: Drinks; Item: Tea; Price: 2"),
+        ("Item,2024,2025\nTea,1,2", "Item: Tea; 2024: 1; 2025: 2"),
+    ],
+)
+def test_rows_that_only_label_others_are_read_with_them(read, table, text):
+    assert pairs(read("a.csv", table)) == [("Tea", text)]
+
+
 def test_a_table_with_no_header_loses_no_row(read):
     assert [p.text for p in read("a.csv", "Tea,2\nJam,3\n")] == ["Tea: 2", "Jam: 3"]
 
@@ -137,6 +155,11 @@ PAIR = {"question": "Why?", "answer": "So."}
 def test_json_in_its_usual_shapes(read, value, topic):
     first, *_ = read("faq.json", json.dumps(value, indent=1))
     assert (first.topic, first.title, first.text) == (("faq", *topic), "Why?", "So.")
+
+
+def test_json_and_json_lines_may_have_each_other_s_suffix(read):
+    assert pairs(read("a.json", f"{json.dumps(PAIR)}\n" * 2)) == [("Why?", "So.")] * 2
+    assert pairs(read("a.jsonl", json.dumps([PAIR], indent=1))) == [("Why?", "So.")]
 
 
 def test_other_json_keeps_its_keys(read):

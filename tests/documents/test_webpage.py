@@ -49,6 +49,8 @@ def test_an_faq_in_its_usual_markups(read, pair):
             "Room: Attic; Rate May: $4; Rate June: $5\nRoom: Suite; Rate May: $4; Rate June: $9",
         ),
         ("<tr><th>Colour<td>Red<tr><th>Make<td>Acme", "Colour: Red\nMake: Acme"),
+        ("<tr><td><b>Colour</b><td>Red<tr><td><b>Make</b><td>Acme", "Colour: Red\nMake: Acme"),
+        ("<tr><td>Hours<td>Daily 9 to 5<tr><td>Fee<td>None", "Hours: Daily 9 to 5\nFee: None"),
         ("<tr><td>Only<td>layout", "Only\n\nlayout"),
     ],
 )

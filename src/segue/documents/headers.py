@@ -1,8 +1,10 @@
 """Finds a table's header, and the columns that hold questions, answers and topics."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, zip_longest
 from statistics import multimode
 from typing import NamedTuple
 
@@ -20,6 +22,8 @@ HEADER_WITHIN_ROWS = 30
 LABEL_WORDS = 12
 
 _FIGURE = re.compile(r"\W{0,3}\d[\d\W]*(?:[a-zA-Z]{1,6})?")
+_UNIT = re.compile(r"\D{1,8}")
+_VALUE = re.compile(r"\d.*\d|@|://|\w{4}\.$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -67,10 +71,50 @@ def find_header(table: Table, columns: Columns) -> int | None:
     # A title or a note above the header is narrower than the table.
     widths = [len(filled(row.cells)) for row in top]
     usual = min(multimode(width for width in widths if width > 1), default=2)
-    for at, row in enumerate(top[:-1]):
+    for at, row in enumerate(top):
         if widths[at] > 1 and widths[at] + (not row.cells[0]) >= usual - usual // 4:
+            # A row with holes may only group the columns that the next one names.
+            has_holes = widths[at] + (not row.cells[0]) < usual
+            if has_holes and top[at + 2 :] and _labels_figures(*top[at + 1 : at + 3]):
+                return at + 1
             return at if is_header(row) else None
     return None
+
+
+def name_columns(
+    rows: list[Row], header: int, columns: Columns
+) -> tuple[list[Row], tuple[str, ...], list[Row]]:
+    """The rows above the header, the names of the columns, and the rows that they apply to."""
+    above, cells = rows[:header], rows[header].cells
+    repeat = filled(map(str.lower, cells))
+    body = [row for row in rows[header + 1 :] if filled(map(str.lower, row.cells)) != repeat]
+    names = [" ".join(cell.split()).removesuffix(":") for cell in cells]
+    if above and _is_above(above[-1], rows[header]) and is_header(above[-1]):
+        groups = accumulate(above.pop().cells + [""] * len(names), lambda left, cell: cell or left)
+        counts = Counter(names)
+        names = [  # "May" under both "Net" and "Gross" needs its group
+            f"{group} {name}".strip() if counts[name] > 1 or not name else name
+            for name, group in zip(names, groups, strict=False)
+        ]
+    if body[1:] and roles(names, columns).answer is None and _is_units(*body[:2]):
+        units = (unit.strip("()[]") for unit in body.pop(0).cells + [""] * len(names))
+        names = [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=False)]
+    return above, tuple(names), body
+
+
+def _is_above(groups: Row, header: Row) -> bool:
+    is_adjacent = header.number is None or groups.number == header.number - 1
+    return is_adjacent and len(filled(groups.cells)) > 1 and any(groups.cells[2:])
+
+
+def _is_units(row: Row, below: Row) -> bool:
+    """Nothing but short signs such as "$" and "kg", each above a figure."""
+    pairs = [
+        (unit, cell) for unit, cell in zip_longest(row.cells, below.cells, fillvalue="") if unit
+    ]
+    return not row.cells[0] and all(
+        _UNIT.fullmatch(unit) and is_figure(cell) for unit, cell in pairs
+    )
 
 
 def stacked_tables(rows: list[Row]) -> Iterator[Heading | Table]:
@@ -101,7 +145,8 @@ def is_header(row: Row) -> bool:
     ]
     if not row.cells[0] and len(cells) > 1:  # an empty corner, as above sizes or dates
         return all(len(cell.split()) <= LABEL_WORDS for cell in cells)
-    is_pair = first.endswith("?") or (first.endswith(":") and not cells[-1].endswith(":"))
+    is_statement = len(cells) == 2 and _VALUE.search(_YEAR.sub("", cells[1]))
+    is_pair = first.endswith("?") or (first.endswith(":") and cells[-1][-1] != ":") or is_statement
     return all(labels) and not is_pair
 
 

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from bs4 import BeautifulSoup, NavigableString, Tag
-from bs4.element import PageElement
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString, PageElement
 
 from segue.documents.limits import check_cells, check_nesting
 from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
@@ -18,7 +18,7 @@ BOLD_LEVEL = 7  # below every real heading
 WIDEST_SPAN = 100
 
 _UNSEEN = "script, style, template, noscript, svg, iframe, select, textarea, head, title, del"
-_HEADINGS = {f"h{level}": level for level in range(7)} | {"summary": BOLD_LEVEL}
+_HEADINGS = {f"h{level}": level for level in range(7)}
 _BLOCKS = re.compile(
     r"h\d|p|pre|[oud]l|li|d[dt]|table|t[rdh]|caption|div|section|article|main|aside|header|footer"
     r"|blockquote|details|summary|figure|figcaption|address|form|fieldset|legend|center|hr|body"
@@ -71,15 +71,15 @@ def _is_block_tag(tag: Tag) -> bool:
 
 def _block(tag: Tag) -> Iterator[Part]:
     if tag.name in _HEADINGS:
-        inner = tag.find(list(_HEADINGS)) or tag
-        yield Heading(_HEADINGS[inner.name], " ".join(_inline(tag).split()))
+        yield Heading(_HEADINGS[tag.name], " ".join(_inline(tag).split()))
     elif tag.name == "pre":
         if (code := _inline(tag, verbatim=True).strip("\n")).strip():
             fence = "````" if "```" in code else "```"
             yield Block(f"{fence}\n{code}\n{fence}\n\n", "code")
-    elif tag.name == "dt":
-        term = " ".join(_inline(tag).split()).removesuffix(":")
-        yield Heading(BOLD_LEVEL, term) if term.endswith("?") else Block(f"{term}:\n")
+    elif tag.name in ("dt", "summary") and not tag.find(list(_HEADINGS)):
+        if term := " ".join(_inline(tag).split()).removesuffix(":"):
+            is_heading = "?" in term or (tag.name == "summary" and _is_in_accordion(tag))
+            yield Heading(BOLD_LEVEL, term) if is_heading else Block(f"{term}:\n")
     elif tag.name in ("ul", "ol") and not tag.find(list(_HEADINGS)):  # with them, it is layout
         if items := "".join(_items(tag)):
             yield Block(f"{items}\n", "lines")
@@ -89,6 +89,13 @@ def _block(tag: Tag) -> Iterator[Part]:
         yield _table(tag)
     else:
         yield from _contents(tag)
+
+
+def _is_in_accordion(summary: Tag) -> bool:
+    """A lone fold is an aside, whose name does not head the text after it."""
+    fold = summary.parent or summary
+    neighbours = fold.find_previous_sibling(True), fold.find_next_sibling(True)
+    return any(neighbour and neighbour.name == "details" for neighbour in neighbours)
 
 
 def _paragraphs(nodes: list[PageElement]) -> Iterator[Part]:
@@ -165,8 +172,12 @@ def _table(table: Tag) -> Table:
         rows[:2] = [Row([" ".join(dict.fromkeys(pair)).strip() for pair in pairs])]
     if is_heading_row(lines[0]):
         return Table(rows, has_header=True)
-    is_sideways = all([cell.name for cell in line] == ["th", "td"] for line in lines)
+    is_sideways = all(list(map(_is_stressed, line)) == [True, False] for line in lines)
     return Table(rows, has_header=False if is_sideways else None)
+
+
+def _is_stressed(cell: Tag) -> bool:
+    return cell.name == "th" or _bold_text(cell).split() == _inline(cell).split()
 
 
 def _cells(row: Tag) -> list[Tag]:

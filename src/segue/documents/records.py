@@ -16,20 +16,22 @@ from segue.types import Columns
 NAMING_KEYS = ("name", "title", "heading", *TOPIC_NAMES)
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-_NEXT_OBJECT = re.compile(r"\}[^\S\n]*\n\s*\{")
+_ARRAY = re.compile(r"\s*\[\s*\{")
 
 
 def read_json(text: str) -> Iterator[Part]:
     try:
         value = _DECODER.decode(text) if text.strip() else None
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data" and _NEXT_OBJECT.search(text):
+        if error.msg == "Extra data" and text.lstrip().startswith("{"):
             return read_json_lines(text)
         raise InputError(f"line {error.lineno} is not JSON ({error.msg.lower()})") from None
     return _walk(value, 1, count(1))
 
 
 def read_json_lines(text: str) -> Iterator[Part]:
+    if _ARRAY.match(text):
+        return read_json(text)
     rows = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -38,7 +40,7 @@ def read_json_lines(text: str) -> Iterator[Part]:
             raise InputError(
                 f"line {number} is not JSON; each line must be one whole object"
             ) from None
-    yield Table(rows)
+    return iter([Table(rows)])
 
 
 def _walk(value: Any, depth: int, numbers: Iterator[int]) -> Iterator[Part]:
@@ -119,5 +121,5 @@ def _label(name: str) -> str:
 
 
 def _storable(text: str) -> str:
-    """JSON can spell a null, or half of an emoji, which cannot be stored or printed."""
-    return re.sub(r"\r\n?", "\n", text).replace("\0", "").encode(errors="replace").decode()
+    """JSON can spell half of an emoji, which cannot be stored or printed."""
+    return re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode()

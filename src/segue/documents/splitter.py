@@ -1,6 +1,7 @@
 """Headings and blocks to passages, with titles and topics."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple, cast
@@ -13,6 +14,7 @@ LONGEST_UNIT_WORDS = 3 * PASSAGE_WORDS  # up to here a list or a table stays who
 NAMELESS_STEMS = {"readme", "index"}
 CONTENTS_TITLES = {"contents", "table of contents"}
 
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*[a-zA-Z]|[\0-\x08\x0e-\x1f\x7f]")
 _AFTER_LINE = re.compile(r"(?<=\n)(?=\S)")
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?]\s)(?=\S)")
 _AFTER_WORD = re.compile(r"(?<=\s)(?=\S)")
@@ -26,7 +28,14 @@ class _Section(NamedTuple):
 def split(parts: Iterable[Part], file: str, place: Sequence[str]) -> Iterator[Passage]:
     """`place` is the file's folders and its stem, which head every topic."""
     for number, (title, text, topic, row, page) in enumerate(_pieces(_sections(parts), place), 1):
-        yield Passage(f"{file}#{number}", text, title, topic, file=file, page=page, row=row)
+        text, title, topic = _tidy(text), _tidy(title), tuple(map(_tidy, topic))
+        if text.strip():
+            yield Passage(f"{file}#{number}", text, title, topic, file=file, page=page, row=row)
+
+
+def _tidy(text: str) -> str:
+    """Accents as a keyboard types them, and nothing that a terminal would obey."""
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
 
 
 def _sections(parts: Iterable[Part]) -> list[_Section]:

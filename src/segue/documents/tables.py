@@ -7,7 +7,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import zip_longest
 
-from segue.documents.headers import LABEL_WORDS, Roles, filled, find_header, key, roles
+from segue.documents.headers import (
+    LABEL_WORDS,
+    Roles,
+    filled,
+    find_header,
+    key,
+    name_columns,
+    roles,
+)
 from segue.documents.parts import Block, Entry, Gap, Part, Row, Table
 from segue.documents.splitter import PASSAGE_WORDS
 from segue.types import Columns
@@ -15,19 +23,22 @@ from segue.types import Columns
 NAMING_COLUMNS = ("name", "title", "item", "product", "productname", "itemname", "term")
 TITLE_WORDS = 8  # a longer line above the header says something
 
+_RULE = re.compile(r"[-=_`]*")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\S)")
 
 log = logging.getLogger(__name__)
 
 
 def read_table(table: Table, columns: Columns, file: str) -> Iterator[Part]:
-    rows = [row for row in table.rows if any(row.cells)]
+    rows = [row for row in table.rows if not _RULE.fullmatch("".join(row.cells))]
     if rows and not rows[0].names:
         header = find_header(table._replace(rows=rows), columns)
-        if header is not None and rows[header + 1 :]:
-            yield from _notes(rows[:header])
-            rows, overflowing = _under(rows[header], rows[header + 1 :], table.delimiter)
-            yield from overflowing
+        if header is not None and (rows[header + 1 :] or rows[header].number):
+            above, names, body = name_columns(rows, header, columns)
+            yield from _notes(above)
+            yield from _overflows(body, names, table.delimiter)
+            body = [row for row in body if not (table.delimiter and any(row.cells[len(names) :]))]
+            rows = list(_with_sections([row._replace(names=names) for row in body]))
         if _is_unlabelled_faq(rows, columns):
             rows = [row._replace(names=("question", "answer")) for row in rows]
 
@@ -51,28 +62,41 @@ def _notes(above_header: list[Row]) -> Iterator[Block]:
             yield Block(f"{text}\n\n", page=row.page)
 
 
-def _under(header: Row, body: list[Row], delimiter: str) -> tuple[list[Row], list[Gap]]:
-    names = tuple(" ".join(cell.split()).removesuffix(":") for cell in header.cells)
-    advice = f"more cells than the header (quote text that holds {delimiter!r})"
-    rows, gaps = [], []
+def _overflows(body: list[Row], names: Sequence[str], delimiter: str) -> Iterator[Gap]:
+    fault = f"more cells than the header (quote text that holds {delimiter!r})"
     for row in body:
         if delimiter and any(row.cells[len(names) :]):
-            gaps.append(Gap(f"row {{}} has {advice}", f"rows {{}} have {advice}", row.number))
-        elif filled(map(str.lower, row.cells)) != filled(map(str.lower, header.cells)):
-            rows.append(row._replace(names=names))
-    return rows, gaps
+            yield Gap(f"row {{}} has {fault}", f"rows {{}} have {fault}", row.number)
+
+
+def _with_sections(rows: list[Row]) -> Iterator[Row]:
+    """Where a table opens with a label alone in its row, such labels head the rows below."""
+
+    def is_label(row: Row) -> bool:
+        text, *others = filled(row.cells)
+        return not others and len(text.split()) <= TITLE_WORDS and not text.endswith("?")
+
+    section = ""
+    for at, row in enumerate(rows):
+        if (
+            (section or not at)
+            and is_label(row)
+            and rows[at + 1 : at + 2]
+            and not is_label(rows[at + 1])
+        ):
+            [section] = filled(row.cells)
+        elif section:
+            yield row._replace(cells=[section, *row.cells], names=("Section", *row.names))
+        else:
+            yield row
 
 
 def _is_unlabelled_faq(rows: list[Row], columns: Columns) -> bool:
     """Two columns, of which the first mostly asks."""
     if not rows or roles(rows[0].names, columns).answer is not None:
         return False
-    asking = sum(row.cells[0].endswith("?") for row in rows)
-    return (
-        2 * asking > len(rows)
-        and max(len(filled(row.cells)) for row in rows) == 2
-        and all(not any(row.cells[2:]) for row in rows)
-    )
+    asking = sum(row.cells[0].endswith("?") and any(row.cells[1:]) for row in rows)
+    return 2 * asking > len(rows) and not any(cell for row in rows for cell in row.cells[2:])
 
 
 def _answers(records: list[tuple[Row, Roles]], file: str) -> Iterator[Entry | Gap]:

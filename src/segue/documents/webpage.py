@@ -43,14 +43,14 @@ def _is_furniture(tag: Tag) -> bool:
     if tag.name == "button":  # unless it unfolds an answer
         is_heading = tag.find_parent(re.compile(r"^(?:h\d|dt)$")) or tag.has_attr("aria-controls")
         return not (is_heading or "?" in tag.text or tag.find_parent(["p", "li"]))
-    if tag.name == "ul" and not tag.find_parent(["article", "main"]):
-        return len(tag.find_all("a")) > 2 and _linked_share(tag) > 0.9
+    if tag.name == "ul" and _linked_share(tag) > 0.9 and not tag.find_parent(["article", "main"]):
+        return len(tag.find_all("a")) > 2
     if tag.name in ("ul", "ol") and tag.select_one('a[href^="#"]'):  # a table of contents
         return _linked_share(tag, 'a[href^="#"]') > 0.9
     # A name is only a hint: a restaurant's "menu" is its content.
     if tag.name == "aside" or _NAVIGATION_NAME.search(names):
-        is_heading = re.fullmatch(r"h\d", tag.name) or tag.text.strip().endswith("?")
-        return not is_heading and _linked_share(tag) > 0.6 and not tag.find_parent(["p", "td"])
+        is_title = re.fullmatch(r"h\d", tag.name) or tag.h1 or tag.text.count("?") == 1
+        return not is_title and _linked_share(tag) > 0.6 and not tag.find_parent("p")
     return any(map(_NOTICE_NAME.fullmatch, names.split()))
 
 
