@@ -11,6 +11,7 @@ from segue.cli.evaluating import evaluate
 from segue.cli.indexing import index, inspect
 from segue.cli.output import WarningFormatter, fail
 from segue.cli.scoring import score
+from segue.cli.serving import serve
 from segue.cli.training import train
 from segue.errors import SegueError
 
@@ -18,7 +19,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[chat, ask, index, inspect, train, evaluate, score, download],
+    commands=[chat, ask, serve, index, inspect, train, evaluate, score, download],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="segue")

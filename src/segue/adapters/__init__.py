@@ -1,0 +1,1 @@
+"""segue as a retriever in other frameworks. Each module needs its framework installed."""

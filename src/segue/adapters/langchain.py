@@ -1,0 +1,33 @@
+"""segue as a LangChain retriever that reads the chat history. Needs `langchain-core`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.messages import MessageLikeRepresentation, convert_to_openai_messages
+from langchain_core.runnables import Runnable, RunnableLambda
+
+from segue.adapters.metadata import metadata_of
+from segue.assistant import Assistant
+
+__all__ = ["create_retriever"]
+
+Query = str | Mapping[str, Any] | Sequence[MessageLikeRepresentation]
+
+
+def create_retriever(assistant: Assistant, k: int = 5) -> Runnable[Query, list[Document]]:
+    """Takes {"input": ..., "chat_history": [...]}, a list of messages, or a question alone.
+
+    It is no `BaseRetriever`, because chains pass those the question without its history.
+    """
+
+    def retrieve(query: Query) -> list[Document]:
+        if isinstance(query, Mapping):
+            query = [*(query.get("chat_history") or []), query["input"]]
+        messages = convert_to_openai_messages([query] if isinstance(query, str) else query)
+        return [
+            Document(s.passage, id=s.id, metadata=metadata_of(s) | {"score": s.score})
+            for s in assistant.select(messages, k)
+        ]
+
+    return RunnableLambda(retrieve, name="segue")

@@ -1,0 +1,50 @@
+"""segue as a LlamaIndex retriever that reads the chat history. Needs `llama-index-core`."""
+
+import asyncio
+from collections.abc import Sequence
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemory
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+
+from segue.adapters.metadata import metadata_of
+from segue.assistant import Assistant
+
+__all__ = ["SegueRetriever"]
+
+ROLES = {"user": "user", "assistant": "assistant", "model": "assistant", "chatbot": "assistant"}
+
+
+class SegueRetriever(BaseRetriever):
+    """`chat_history` is a chat engine's memory, or a list of messages. Each query reads it anew."""
+
+    def __init__(
+        self,
+        assistant: Assistant,
+        chat_history: BaseMemory | Sequence[ChatMessage] = (),
+        k: int = 5,
+    ) -> None:
+        super().__init__()
+        self._assistant, self._history, self._k = assistant, chat_history, k
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        history = self._history
+        earlier = history.get_all() if isinstance(history, BaseMemory) else history
+        return self._select(earlier, query_bundle.query_str)
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        history = self._history
+        earlier = await history.aget_all() if isinstance(history, BaseMemory) else history
+        return await asyncio.to_thread(self._select, earlier, query_bundle.query_str)
+
+    def _select(self, earlier: Sequence[ChatMessage], query: str) -> list[NodeWithScore]:
+        messages = [{"role": ROLES.get(m.role, "system"), "content": m.content} for m in earlier]
+        if messages[-1:] != [{"role": "user", "content": query}]:  # some callers store it first
+            messages.append({"role": "user", "content": query})
+        return [
+            NodeWithScore(
+                node=TextNode(id_=s.id, text=s.passage, metadata=metadata_of(s)), score=s.score
+            )
+            for s in self._assistant.select(messages, self._k)
+        ]

@@ -1,0 +1,125 @@
+"""`segue serve`."""
+
+import logging
+import os
+import signal
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from segue.cli import options
+from segue.errors import InputError
+
+if TYPE_CHECKING:
+    from segue.assistant import Assistant
+    from segue.cli.sources import Sources
+
+KEY_VARIABLE = "SEGUE_API_KEY"
+
+
+@click.command()
+@options.sources
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8000,
+    show_default=True,
+    help="0 takes any free port.",
+)
+@click.option(
+    "--allow-anonymous",
+    is_flag=True,
+    help=f"Serve other machines even though {KEY_VARIABLE} is not set.",
+)
+@click.option(
+    "--allow-host",
+    metavar="NAME",
+    multiple=True,
+    help="A name that the server is reached by, such as a proxy's. May be repeated.",
+)
+@click.option(
+    "--allow-origin",
+    metavar="URL",
+    multiple=True,
+    help="A site whose pages may call the API, such as https://example.com. May be repeated.",
+)
+@click.option(
+    "--threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    default=4,
+    show_default=True,
+    help="How many requests are worked on at once.",
+)
+@click.option(
+    "--queue",
+    type=click.IntRange(0),
+    metavar="N",
+    default=128,
+    show_default=True,
+    help="How many more may wait. The rest get status 429.",
+)
+@options.model
+@options.encoder
+def serve(
+    sources: "Sources",
+    host: str,
+    port: int,
+    allow_anonymous: bool,
+    allow_host: tuple[str, ...],
+    allow_origin: tuple[str, ...],
+    threads: int,
+    queue: int,
+    model: str | None,
+    encoder: str | None,
+) -> None:
+    """Serve files, folders or an index as a chat page and an OpenAI-compatible API.
+
+    Replies follow changes to the files or the index. If SEGUE_API_KEY is set, clients must send
+    it as their API key.
+    """
+    from segue.server.app import create_app
+    from segue.server.guards import Access, is_loopback
+    from segue.server.listening import bind, server_for, url_of
+    from segue.server.workers import Workers
+
+    logging.getLogger("segue.server").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # either is a clean end
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(bind(host, port))  # fails before the files are embedded
+        is_local = is_loopback(listener.getsockname()[0])
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not (is_local or key or allow_anonymous):
+            raise InputError(
+                f"Other machines could read your documents on {host}: "
+                f"set {KEY_VARIABLE}, or pass --allow-anonymous."
+            )
+        hosts = (host, *allow_host) if is_local or allow_host else None
+        access = Access(key, hosts, tuple(origin.rstrip("/") for origin in allow_origin))
+        assistant = _following(sources, model, encoder, stack)
+        server = server_for(create_app(assistant, access, Workers(threads, queue)))
+        listener.listen()
+        url = url_of(listener)
+        click.echo(f"Chat at {url}, or point an OpenAI client at {url}/v1. Ctrl-C stops.")
+        server.run([listener])
+
+
+def _following(
+    sources: "Sources", model: str | None, encoder: str | None, stack: ExitStack
+) -> "Assistant":
+    """An assistant follows its index by itself. That of plain files is kept current here."""
+    from segue.index.encoder import load_encoder
+    from segue.index.store import store_at
+    from segue.server.watching import Watcher
+
+    if sources.index:
+        return sources.assistant(model, encoder)
+    watcher = Watcher(sources.paths, sources.exclude)
+    assistant, loaded = sources.assistant(model, encoder), load_encoder(encoder)
+    stack.enter_context(
+        watcher.calling(lambda: sources.write_to(store_at(sources.cache()), loaded))
+    )
+    return assistant

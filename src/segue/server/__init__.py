@@ -1,0 +1,1 @@
+"""An assistant over HTTP: OpenAI's chat API, a chat page, and the guards around both."""

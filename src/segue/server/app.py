@@ -1,0 +1,52 @@
+"""The API, the page and the guards, put together."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from segue.assistant import Assistant
+from segue.server.failures import explain_errors
+from segue.server.guards import Access, Guard
+from segue.server.monitoring import Metrics, Monitor
+from segue.server.routes import api
+from segue.server.workers import Workers
+
+PAGE = Path(__file__).with_name("page")
+# Should a document's text ever reach the page as markup, it could still run and load nothing.
+PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+
+
+def create_app(assistant: Assistant, access: Access, workers: Workers) -> FastAPI:
+    app = FastAPIOffline(
+        title="segue",
+        summary="Answers a conversation from your documents, following its topic.",
+        version=version("segue"),
+        redoc_url=None,
+        static_url="/docs/static",
+    )
+    metrics = Metrics(lambda: workers.admitted)
+    app.include_router(api(assistant, workers, metrics))
+    explain_errors(app)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(PAGE / "index.html", headers={"Content-Security-Policy": PAGE_POLICY})
+
+    app.mount("/page", StaticFiles(directory=PAGE))
+
+    # The last one added is the first to see a request. A browser's preflight carries no key.
+    app.add_middleware(Guard, access)
+    app.add_middleware(Monitor, metrics, {"/", *app.openapi()["paths"]})
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+        )
+    return app

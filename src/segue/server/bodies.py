@@ -1,0 +1,126 @@
+"""What the routes take and give. Fields that segue has no use for are ignored."""
+
+import time
+from typing import Annotated, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+from segue.server.citations import without_footer
+from segue.types import Reply, Source
+
+MODEL = "segue"
+MAX_MESSAGES = 10_000
+MAX_PARTS = 1_000
+MAX_SOURCES = 100
+
+EXAMPLE = [{"role": "user", "content": "How do I return something?"}]
+
+
+class Part(BaseModel):
+    """Only text is read: an image or a sound is passed over."""
+
+    type: str = "text"
+    text: str | None = None
+
+
+class Message(BaseModel):
+    role: Literal["user", "assistant", "system", "developer", "tool", "function"]
+    content: str | Annotated[list[Part], Field(max_length=MAX_PARTS, fail_fast=True)] | None = None
+
+    @property
+    def text(self) -> str:
+        content = self.content or ""
+        if not isinstance(content, str):
+            content = "\n".join(part.text for part in content if part.text)
+        return without_footer(content) if self.role == "assistant" else content
+
+
+class Conversation(BaseModel):
+    messages: list[Message] = Field(
+        min_length=1,
+        max_length=MAX_MESSAGES,
+        fail_fast=True,
+        examples=[EXAMPLE],
+        description="The whole conversation, ending with a message from the user.",
+    )
+
+    def plain(self) -> list[dict[str, str]]:
+        return [{"role": message.role, "content": message.text} for message in self.messages]
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = False
+
+
+class ChatRequest(Conversation):
+    model: str | None = Field(MODEL, description="Any name gives the same assistant.")
+    stream: bool | None = Field(False, examples=[False])
+    stream_options: StreamOptions | None = None
+
+
+class SelectRequest(Conversation):
+    k: int = Field(5, ge=1, le=MAX_SOURCES, description="How many sources to give.")
+
+
+class Selection(BaseModel):
+    sources: list[Source] = Field(description="Best first.")
+    shift: float = Field(description="The probability that the last message changed the topic.")
+
+
+class Answer(BaseModel):
+    role: Literal["assistant"] = "assistant"
+    content: str
+    refusal: None = None
+
+
+class Choice(BaseModel):
+    index: int = 0
+    message: Answer
+    logprobs: None = None
+    finish_reason: Literal["stop"] = "stop"
+
+
+class Usage(BaseModel):
+    """In words, since segue has no tokens to charge for."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
+class Completion(BaseModel):
+    id: str = Field(default_factory=lambda: f"chatcmpl-{uuid4().hex}")
+    object: Literal["chat.completion"] = "chat.completion"
+    created: int = Field(default_factory=lambda: int(time.time()))
+    model: str = MODEL
+    choices: list[Choice]
+    usage: Usage
+    segue: Reply = Field(description="The reply without its footer, and what it rests on.")
+
+
+class Model(BaseModel):
+    id: str = MODEL
+    object: Literal["model"] = "model"
+    created: int = int(time.time())
+    owned_by: str = "segue"
+
+
+class Models(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Model]
+
+
+class Status(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Problem(BaseModel):
+    message: str
+    type: str
+    param: str | None = None
+    code: str
+
+
+class Failure(BaseModel):
+    error: Problem

@@ -1,0 +1,101 @@
+"""The API."""
+
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response, Security
+from fastapi.responses import StreamingResponse
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from segue.assistant import Assistant
+from segue.selection.conversation import Messages, read_messages
+from segue.server import bodies
+from segue.server.completions import completion_of, events_of
+from segue.server.failures import AsciiResponse
+from segue.server.housekeeping import housekeeping_reply
+from segue.server.monitoring import Metrics
+from segue.server.workers import Probe, Workers
+from segue.types import Reply
+
+EVENTS = "text/event-stream"
+PROBE = [{"role": "user", "content": "Is the index ready?"}]
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": bodies.Failure, "description": "Refused: the message says why."},
+    503: {"model": bodies.Failure, "description": "The database cannot be reached."},
+}
+# Only describes the key. `Guard` checks it, before any body is read.
+KEY = Security(HTTPBearer(scheme_name="key", description="SEGUE_API_KEY", auto_error=False))
+
+
+def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
+    router = APIRouter(responses=FAILURES, generate_unique_id_function=lambda route: route.name)
+    probe = Probe(lambda: assistant.select(PROBE, 1))
+
+    @router.post(
+        "/v1/chat/completions",
+        dependencies=[KEY],
+        response_model=bodies.Completion,
+        responses={200: {"content": {EVENTS: {}}}},
+    )
+    async def complete_chat(body: bodies.ChatRequest, request: Request) -> Response:
+        """The reply to a conversation, as OpenAI's API gives it, with its sources in `segue`."""
+        messages = body.plain()
+        if chore := housekeeping_reply(messages[-1]["content"]):
+            reply = Reply(chore, "smalltalk", [], shift=0.0)
+        else:
+            read_messages(messages)  # a mistake need not wait in the queue
+            reply = await workers.run(partial(assistant.reply, messages), request)
+            metrics.replies.labels(reply.action).inc()
+        completion = completion_of(reply, messages)
+        if not body.stream:
+            return AsciiResponse(completion.model_dump())
+        include_usage = bool(body.stream_options and body.stream_options.include_usage)
+        return StreamingResponse(events_of(completion, include_usage), media_type=EVENTS)
+
+    @router.post("/v1/select", dependencies=[KEY], response_model=bodies.Selection)
+    async def select_sources(body: bodies.SelectRequest, request: Request) -> Response:
+        """The best `k` passages for the last message, even where a reply would abstain."""
+        read_messages(messages := body.plain())
+        selection = await workers.run(partial(_selection, assistant, messages, body.k), request)
+        return AsciiResponse(selection.model_dump())
+
+    @router.get("/v1/models", dependencies=[KEY])
+    async def list_models() -> bodies.Models:
+        """The one model, `segue`."""
+        return bodies.Models(data=[bodies.Model()])
+
+    @router.get("/v1/models/{model}", dependencies=[KEY])
+    async def get_model(model: str) -> bodies.Model:
+        if model != bodies.MODEL:
+            raise HTTPException(404, f"The only model is '{bodies.MODEL}'.")
+        return bodies.Model()
+
+    @router.get("/health")
+    async def check_health() -> bodies.Status:
+        """Whether the server is alive."""
+        return bodies.Status()
+
+    @router.get("/ready")
+    async def check_readiness() -> bodies.Status:
+        """Whether the index can be searched."""
+        await probe.run()
+        return bodies.Status()
+
+    @router.get(
+        "/metrics",
+        dependencies=[KEY],
+        response_class=Response,
+        responses={200: {"content": {"text/plain": {}}}},
+    )
+    async def get_metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router
+
+
+def _selection(assistant: Assistant, messages: Messages, k: int) -> bodies.Selection:
+    sources = assistant.select(messages, k)
+    return bodies.Selection(sources=sources, shift=assistant.reply(messages).shift)
