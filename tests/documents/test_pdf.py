@@ -3,9 +3,18 @@ import zlib
 
 import pytest
 from PIL import Image
+from reportlab.lib.enums import TA_JUSTIFY
+from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import SimpleDocTemplate, Table
+from reportlab.platypus import (
+    BaseDocTemplate,
+    Frame,
+    PageTemplate,
+    Paragraph,
+    SimpleDocTemplate,
+    Table,
+)
 
 from segue import SegueError
 from segue.documents import limits
@@ -57,6 +66,43 @@ def test_columns_do_not_mix(read):
     [passage] = read("a.pdf", pdf([title, *across]))
     assert passage.title == title[2]
     assert passage.text.split("\n\n") == [" ".join(ln[2] for ln in side) for side in (left, right)]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_justified_columns_with_narrow_gutters_do_not_mix(read, count):
+    frames = [Frame(40 + 520 / count * at, 500, 520 / count, 250) for at in range(count)]
+    body, heading = (
+        ParagraphStyle("b", alignment=TA_JUSTIFY),
+        ParagraphStyle("h", fontSize=14, leading=20),
+    )
+    rules = {
+        f"Rule {name}": " ".join(
+            f"Part {name}{n} explains extraordinarily complicated things." for n in range(9)
+        )
+        for name in "ABCD"
+    }
+    story = [
+        p
+        for title, text in rules.items()
+        for p in (Paragraph(title, heading), Paragraph(text, body))
+    ]
+    BaseDocTemplate(file := io.BytesIO(), pageTemplates=[PageTemplate(frames=frames)]).build(story)
+    passages = read("a.pdf", file.getvalue())
+    assert {
+        title: " ".join(p.text for p in passages if p.title == title).split() for title in rules
+    } == {title: text.split() for title, text in rules.items()}
+
+
+def test_a_table_of_long_cells_is_no_pair_of_columns(read):
+    rows = [("What we sell", "When it comes"), *[("Large steel hinge", "Within three days")] * 2]
+    SimpleDocTemplate(file := io.BytesIO()).build([Table(rows, colWidths=200)])
+    [passage] = read("a.pdf", file.getvalue())
+    assert passage.text.startswith("What we sell: Large steel hinge; When it comes: Within three")
+
+
+def test_letters_that_are_printed_twice_are_read_once(read):
+    [passage] = read("a.pdf", pdf(lines("Full moon.") + lines("Full moon.", x=72.3)))
+    assert passage.text == "Full moon."
 
 
 def test_running_headers_go_and_a_sentence_stays_on_the_page_where_it_starts(read):

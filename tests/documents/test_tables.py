@@ -157,6 +157,13 @@ def test_json_in_its_usual_shapes(read, value, topic):
     assert (first.topic, first.title, first.text) == (("faq", *topic), "Why?", "So.")
 
 
+def test_json_lines_may_mix_questions_with_other_records(reading):
+    records = [PAIR, {"title": "Tea", "text": "Hot", "price": 2}, {"question": "Who?"}]
+    passages, gaps = reading("a.jsonl", "\n".join(map(json.dumps, records)))
+    assert pairs(passages) == [("Why?", "So."), ("Tea", "title: Tea; text: Hot; price: 2")]
+    assert gaps == ["row 3 has no answer"]
+
+
 def test_json_and_json_lines_may_have_each_other_s_suffix(read):
     assert pairs(read("a.json", f"{json.dumps(PAIR)}\n" * 2)) == [("Why?", "So.")] * 2
     assert pairs(read("a.jsonl", json.dumps([PAIR], indent=1))) == [("Why?", "So.")]

@@ -90,7 +90,8 @@ def name_columns(
     body = [row for row in rows[header + 1 :] if filled(map(str.lower, row.cells)) != repeat]
     names = [" ".join(cell.split()).removesuffix(":") for cell in cells]
     if above and _is_above(above[-1], rows[header]) and is_header(above[-1]):
-        groups = accumulate(above.pop().cells + [""] * len(names), lambda left, cell: cell or left)
+        labels = above.pop().cells + [""] * len(names)
+        groups = accumulate(labels, lambda left, label: label or left)
         counts = Counter(names)
         names = [  # "May" under both "Net" and "Gross" needs its group
             f"{group} {name}".strip() if counts[name] > 1 or not name else name

@@ -33,7 +33,8 @@ def read_table(table: Table, columns: Columns, file: str) -> Iterator[Part]:
     rows = [row for row in table.rows if not _RULE.fullmatch("".join(row.cells))]
     if rows and not rows[0].names:
         header = find_header(table._replace(rows=rows), columns)
-        if header is not None and (rows[header + 1 :] or rows[header].number):
+        # A last row is no header, unless it is that of an empty FAQ.
+        if header is not None and (rows[header + 1 :] or _is_faq(rows[header].cells, columns)):
             above, names, body = name_columns(rows, header, columns)
             yield from _notes(above)
             yield from _overflows(body, names, table.delimiter)
@@ -91,9 +92,13 @@ def _with_sections(rows: list[Row]) -> Iterator[Row]:
             yield row
 
 
+def _is_faq(names: Sequence[str], columns: Columns) -> bool:
+    return roles(names, columns).answer is not None
+
+
 def _is_unlabelled_faq(rows: list[Row], columns: Columns) -> bool:
     """Two columns, of which the first mostly asks."""
-    if not rows or roles(rows[0].names, columns).answer is not None:
+    if not rows or _is_faq(rows[0].names, columns):
         return False
     asking = sum(row.cells[0].endswith("?") and any(row.cells[1:]) for row in rows)
     return 2 * asking > len(rows) and not any(cell for row in rows for cell in row.cells[2:])
@@ -104,7 +109,7 @@ def _answers(records: list[tuple[Row, Roles]], file: str) -> Iterator[Entry | Ga
     clashes = []
     for row, role in records:
         question, answer = " ".join(_cell(row, role.question).split()), _cell(row, role.answer)
-        if role.answer is None and role.question is None:
+        if role.answer is None and not question.endswith("?"):  # JSON may mix both kinds
             yield _fact(row, role, None)
         elif answer:
             yield (entry := Entry(question, answer, _topic(row, role), row.number, row.page))
@@ -125,7 +130,8 @@ def _answers(records: list[tuple[Row, Roles]], file: str) -> Iterator[Entry | Ga
 
 
 def _fact(row: Row, role: Roles, naming: str | None) -> Entry:
-    title = _cell(row, row.names.index(naming)) if naming in row.names else ""
+    named = row.names.index(naming) if naming in row.names else None
+    title = _cell(row, role.question) or _cell(row, named)
     return Entry(" ".join(title.split()), _line(row), _topic(row, role), row.number, row.page)
 
 

@@ -1,124 +1,124 @@
-"""A page's lines in the order of reading, without its running header and footer."""
+"""A page's lines, in the order of reading."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, groupby, pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 from statistics import mean
 
-from segue.documents.pdf.pages import Page, Span, Style
+from segue.documents.pdf.pages import Span, Style
 
-MARGIN = 0.12  # of a page's height
-MARGIN_ROWS = 3
-CELL_GAP = 1.5  # times the font's size
-COLUMN_CHARACTERS = 18  # shorter lines side by side are a table
+CELL_GAP = 1.0  # times the font's size
+GUTTER_POINTS = 8
 GUTTERS_TRIED = 8
+COLUMN_WORDS = 2.4  # on a line; shorter lines side by side are a table
+TABLE_ROWS = 3  # so many lines with wide gaps below one another are a table without rules
 
-_PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.I)
+_RUNNING_TEXT = re.compile(r"^[a-z-]|[.,?!]$")
 
-
-def lines_of(pages: list[Page], body: Style) -> list[list[Span]]:
-    margins = [_margins(page) for page in pages]
-    repeats = Counter(
-        mark
-        for number, rows in enumerate(margins)
-        for mark in {m for span in chain(*rows) for m in (_mark(span), *_counts(span, number))}
-    )
-    often = 2 if len(pages) <= 4 else 3
-
-    def is_running(row: list[Span], number: int) -> bool:
-        is_small = all(span.style.size <= body.size for span in row)  # unlike "Chapter 2" on page 2
-        if is_small and any(repeats[c] >= often for span in row for c in _counts(span, number)):
-            return True  # with the page's number goes the name of the chapter beside it
-        return all(
-            repeats[_mark(span)] >= often or (is_small and _PAGE_NUMBER.fullmatch(span.text))
-            for span in row
-        )
-
-    lines = []
-    for number, (page, rows) in enumerate(zip(pages, margins, strict=True)):
-        running = {id(span) for row in rows if is_running(row, number) for span in row}
-        lines.append(list(_in_order([span for span in page.spans if id(span) not in running])))
-    return lines
+_Band = list[list[Span]]  # a stretch of the page, in the pieces that are read one by one
 
 
-def _margins(page: Page) -> list[list[Span]]:
-    """The first and last few rows, where white space parts them from the rest."""
-    rows = _rows([span for span in page.spans if not span.table])
-    breaks = [0, len(rows)] + [
-        at
-        for at, (above, below) in enumerate(pairwise(rows), 1)
-        if below[0].top - above[0].bottom
-        > above[0].style.size * (2 if above[1:] and below[1:] else 1)
-    ]
-    head = rows[: max(at for at in breaks if at <= MARGIN_ROWS)]
-    foot = rows[min(at for at in breaks if at >= len(rows) - MARGIN_ROWS) :]
-    head = [row for row in head if row[0].bottom < MARGIN * page.height]
-    return head + [row for row in foot if row[0].top > (1 - MARGIN) * page.height]
-
-
-def _mark(span: Span) -> object:
-    return span.text, span.style.size, round(span.top / 10)
-
-
-def _counts(span: Span, page: int) -> Iterator[object]:
-    """What stays the same from page to page, in a text whose number counts along with them."""
-    for number in re.finditer(r"\d{1,5}", span.text[:200]):
-        yield span.text[: number.start()], span.text[number.end() :], int(number[0]) - page
-
-
-def _in_order(spans: list[Span]) -> Iterator[Span]:
+def lines_of(spans: list[Span]) -> Iterator[Span]:
     """Where text stands in columns, each is read to its end before the next."""
+
+    def parted(bands: list[_Band]) -> int:
+        return sum(len(piece) for band in bands if band[1:] for piece in band)
+
+    spans = sorted(spans, key=attrgetter("top"))
     edges = Counter(round(span.left) for span in spans).most_common(GUTTERS_TRIED)
-    choices = [_bands(spans, edge - 2) for edge in sorted(edge for edge, _ in edges)]
-    bands = max(
-        choices,
-        key=lambda bands: sum(len(left + right) for left, right in bands if right),
-        default=[],
-    )
-    for are_columns, run in groupby(bands, lambda band: bool(band[1])):
-        if are_columns:
-            yield from (line for band in run for column in band for line in _in_order(column))
+    choices = [list(_bands(spans, edge - 2)) for edge, _ in sorted(edges)]
+    for is_parted, bands in groupby(max(choices, key=parted, default=[]), lambda b: len(b) > 1):
+        pieces = [piece for band in bands for piece in band]
+        if is_parted:
+            yield from (line for piece in pieces for line in lines_of(piece))
         else:
-            yield from map(_line, _rows([span for band, _ in run for span in band]))
+            yield from _lines([span for piece in pieces for span in piece])
 
 
-def _bands(spans: list[Span], gutter: float) -> list[tuple[list[Span], list[Span]]]:
-    """Stretches of the page, from the top. Those in columns have something on the right."""
-    bands: list[tuple[list[Span], list[Span]]] = []
-    for crosses, run in groupby(spans, lambda span: span.left < gutter < span.right):
-        band = list(run)
-        left, right = [s for s in band if s.left < gutter], [s for s in band if s.left >= gutter]
-        are_columns = not crosses and _is_column(left) and _is_column(right)
-        bands.append((left, right) if are_columns else (band, []))
-    return bands
-
-
-def _is_column(spans: list[Span]) -> bool:
-    cells = [cell for row in _rows(spans) for cell in _line(row).cells]
-    return len(cells) > 1 and mean(map(len, cells)) >= COLUMN_CHARACTERS
-
-
-def _rows(spans: list[Span]) -> list[list[Span]]:
+def rows_of(spans: list[Span]) -> list[list[Span]]:
     rows: list[list[Span]] = []
-    for span in spans:
+    for span in sorted(spans, key=attrgetter("top")):
         first = rows[-1][0] if rows else None
         if first and not (first.table or span.table) and span.top < (first.top + first.bottom) / 2:
             rows[-1].append(span)
         else:
             rows.append([span])
-    return rows
+    return [sorted(row, key=attrgetter("left")) for row in rows]
+
+
+def _bands(spans: list[Span], gutter: float) -> Iterator[_Band]:
+    def crosses(row: list[Span]) -> bool:
+        return any(span.left < gutter < span.right + GUTTER_POINTS / 2 for span in row)
+
+    for is_crossed, rows in groupby(rows_of(spans), crosses):
+        band = [span for row in rows for span in row]
+        yield [band] if is_crossed else _pieces(band, gutter)
+
+
+def _pieces(band: list[Span], gutter: float) -> _Band:
+    """Columns, or the wrapped cells of a table. The order of drawing helps to tell which."""
+    left, right = [s for s in band if s.left < gutter], [s for s in band if s.left >= gutter]
+    if not left or not right:
+        return [band]
+    beside = [_texts(strip) for strip in (_strips(left)[-1], _strips(right)[0])]
+    if min(map(len, beside)) < 2:
+        return [band]
+    are_wordy = [mean(len(text.split()) for text in side) >= COLUMN_WORDS for side in beside]
+    are_prose = [
+        3 * sum(bool(_RUNNING_TEXT.search(t)) for t in side) > len(side) for side in beside
+    ]
+    drawn = sorted(band, key=attrgetter("order"))
+    runs = [list(run) for _, run in groupby(drawn, lambda span: span.left < gutter)]
+    if len(runs) > 3 and sum(map(len, beside)) > 1.4 * len(runs):
+        return runs
+    return [left, right] if all(are_wordy) and (len(runs) <= 3 or all(are_prose)) else [band]
+
+
+def _strips(spans: list[Span]) -> list[list[Span]]:
+    """From the left, the groups that white space parts from top to bottom."""
+    strips: list[list[Span]] = []
+    reach = float("-inf")
+    for span in sorted(spans, key=attrgetter("left")):
+        if span.left - reach > GUTTER_POINTS:
+            strips.append([])
+        strips[-1].append(span)
+        reach = max(reach, span.right)
+    return strips
+
+
+def _texts(spans: list[Span]) -> list[str]:
+    return [_line(row).text for row in rows_of(spans) if not row[0].table]
+
+
+def _lines(spans: list[Span]) -> Iterator[Span]:
+    """A line has cells only if its gaps line up with others, as those of justified text do not."""
+    for has_gaps, run in groupby(rows_of(spans), _has_gap):
+        rows = list(run)
+        strips = _strips([span for row in rows for span in row]) if has_gaps else []
+        if len(rows) < TABLE_ROWS or len(strips) < 2:
+            yield from map(_line, rows)
+            continue
+        edges = [strip[0].left for strip in strips]
+        for row in rows:
+            cells = [""] * len(strips)
+            for span in row:
+                cells[bisect(edges, span.left) - 1] += f" {span.text}"
+            yield _line(row)._replace(cells=tuple(map(str.strip, cells)))
+
+
+def _has_gap(row: list[Span]) -> bool:
+    return any(b.left - a.right > CELL_GAP * b.style.size for a, b in pairwise(row))
 
 
 def _line(row: list[Span]) -> Span:
-    row = sorted(row, key=lambda span: span.left)
-    cells = [row[0].text]
-    for before, span in pairwise(row):
-        if span.left - before.right > CELL_GAP * span.style.size:
-            cells.append(span.text)
-        else:
-            cells[-1] += f" {span.text}"
     longest = max(row, key=lambda span: len(span.text))
+    styles = {span.style for span in row if re.search(r"[^\W\d]", span.text)}
     return longest._replace(
-        text=" ".join(cells), left=row[0].left, right=row[-1].right, cells=tuple(cells)
+        text=" ".join(span.text for span in row),
+        left=row[0].left,
+        right=row[-1].right,
+        style=Style(longest.style.size, "", "") if len(styles) > 1 else longest.style,
     )

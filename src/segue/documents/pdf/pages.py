@@ -6,19 +6,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.utils.clustering import cluster_objects
 from pdfplumber.utils.exceptions import PdfminerException
+from pdfplumber.utils.text import LIGATURES
 
 from segue.documents.limits import check_pdf_streams
 from segue.errors import InputError
 
 # Distances are in multiples of the font's size.
 WORD_GAP = 0.15
-SPAN_GAP = 0.9
+SPAN_GAP = 0.6
 RULE_POINTS = 3  # a thicker rectangle is shading
 MOST_RULES = 2000  # a page with more is a drawing, and a slow one to search for tables
 
@@ -43,7 +45,8 @@ class Span(NamedTuple):
     top: float
     bottom: float
     style: Style
-    cells: tuple[str, ...] = ()  # of a line with wide gaps
+    order: int = 0  # in which it was drawn
+    cells: tuple[str, ...] = ()  # of a line in a table without rules
     table: list[list[str]] | None = None
 
 
@@ -72,6 +75,8 @@ def read_pages(content: bytes) -> tuple[list[Page], list[tuple[int, str]]]:
 
 
 def _read_page(page: Any) -> Page:
+    for order, char in enumerate(page.chars):
+        char["order"] = order
     upright = sum(char["upright"] and abs(char["matrix"][1]) < 0.1 for char in page.chars)
     plain = page.filter(lambda item: _is_content(item, is_upright=2 * upright > len(page.chars)))
     tables = list(_tables(plain))
@@ -85,7 +90,7 @@ def _read_page(page: Any) -> Page:
     is_garbled = 2 * unknown > len(page.chars)
     page.close()  # or every page's characters would stay in memory
     spans = [] if is_garbled else [span for span in spans + tables if span.text or span.table]
-    return Page(page.height, sorted(spans, key=lambda span: span.top), is_picture, is_garbled)
+    return Page(page.height, spans, is_picture, is_garbled)
 
 
 def _is_content(item: dict[str, Any], is_upright: bool) -> bool:
@@ -103,7 +108,9 @@ def _tables(page: Any) -> Iterator[Span]:
         rows = [[_clean(cell or "") for cell in row] for row in cells]
         if sum(sum(map(bool, row)) > 1 for row in rows) > 1:
             left, top, right, bottom = table.bbox
-            yield Span("", left, right, top, bottom, Style(0, "", ""), table=rows)
+            span = Span("", left, right, top, bottom, Style(0, "", ""), table=rows)
+            first = next((char["order"] for char in page.chars if _is_inside(char, span)), 0)
+            yield span._replace(order=first)
 
 
 def _is_inside(word: dict[str, Any], table: Span) -> bool:
@@ -112,14 +119,23 @@ def _is_inside(word: dict[str, Any], table: Span) -> bool:
 
 
 def _spans(row: list[dict[str, Any]]) -> Iterator[Span]:
-    words: list[dict[str, Any]] = []
-    for word in sorted(row, key=lambda word: word["x0"]):
-        is_item = len(words) == 1 and MARKER.fullmatch(words[0]["text"])
-        if words and word["x0"] - words[-1]["x1"] > (4 if is_item else SPAN_GAP) * word["height"]:
-            yield _span(words)
-            words = []
-        words.append(word)
-    yield _span(words)
+    words = sorted(row, key=lambda word: word["x0"])
+    start = 0
+    for at, (before, word) in enumerate(pairwise(words), 1):
+        is_item = at == start + 1 and MARKER.fullmatch(before["text"])
+        is_apart = word["x0"] - before["x1"] > (4 if is_item else SPAN_GAP) * word["height"]
+        around = words[max(at - 2, 0) : at + 1], words[at - 1 : at + 2]
+        if is_apart and not any(map(_are_justified, around)):
+            yield _span(words[start:at])
+            start = at
+    yield _span(words[start:])
+
+
+def _are_justified(words: list[dict[str, Any]]) -> bool:
+    """Stretched spaces are equal whatever the words' widths, and those of a table are not."""
+    gaps = [after["x0"] - word["x1"] for word, after in pairwise(words)]
+    differ = all(abs(word["width"] - after["width"]) > 0.5 for word, after in pairwise(words))
+    return len(gaps) == 2 and abs(gaps[0] - gaps[1]) < 0.2 and differ
 
 
 def _span(words: list[dict[str, Any]]) -> Span:
@@ -128,7 +144,7 @@ def _span(words: list[dict[str, Any]]) -> Span:
     [(style, _)] = styles.most_common(1)
     if len({other[1:] for other in styles}) > 1:
         style = Style(style.size, "", "")
-    texts = [word["text"] for word in words]
+    texts = [_text(word["chars"]) for word in words]
     if (
         texts[1:]
         and MARKER.fullmatch(texts[0])
@@ -136,7 +152,27 @@ def _span(words: list[dict[str, Any]]) -> Span:
     ):
         texts[0] = "-"
     top, bottom = min(word["top"] for word in words), max(word["bottom"] for word in words)
-    return Span(_clean(" ".join(texts)), words[0]["x0"], words[-1]["x1"], top, bottom, style)
+    return Span(
+        _clean(" ".join(texts)),
+        words[0]["x0"],
+        words[-1]["x1"],
+        top,
+        bottom,
+        style,
+        chars[0]["order"],
+    )
+
+
+def _text(chars: list[dict[str, Any]]) -> str:
+    """Some programs make bold by printing each letter twice."""
+    letters = [chars[0]["text"]] + [
+        char["text"]
+        for before, char in pairwise(chars)
+        if char["text"] != before["text"]
+        or abs(char["x0"] - before["x0"]) > char["width"] / 3
+        or not char["upright"]
+    ]
+    return "".join(LIGATURES.get(letter, letter) for letter in letters)
 
 
 def _style(char: dict[str, Any]) -> Style:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from segue.documents.parts import Row, Table
 from segue.documents.pdf.pages import MARKER, Span, Style
 
-TABLE_ROWS = 3  # so many lines with as many wide gaps are a table without rules
 PARAGRAPH_GAP = 0.3  # times the font's size, beyond the usual space between lines
 
 _CONTENTS_LINE = re.compile(r"(?:\. ?){5}\s*\d+$")
@@ -35,21 +34,21 @@ class Paragraph(NamedTuple):
 def paragraphs_of(
     pages: list[list[Span]], body: Style, is_outlined: Callable[[str], bool]
 ) -> Iterator[Paragraph | Table]:
+    def width_of(line: Span) -> int:
+        """In cells, and 0 for a whole ruled table."""
+        return 0 if line.table else 1 if is_code(line.style, body) else len(line.cells) or 1
+
     leading = _usual_leading(pages, body)
     for page, lines in enumerate(pages, 1):
         lines = [line for line in lines if not _CONTENTS_LINE.search(line.text)]
-        prose: list[Span] = []
-        for width, run in groupby(lines, lambda line: 0 if line.table else len(line.cells)):
+        for width, run in groupby(lines, width_of):
             alike = list(run)
-            if width == 1 or (width and (len(alike) < TABLE_ROWS or is_code(alike[0].style, body))):
-                prose += alike
-                continue
-            yield from _paragraphs(prose, page, body, leading, is_outlined)
-            prose = []
-            unruled = [[list(line.cells) for line in alike]]
-            for rows in unruled if width else [line.table or [] for line in alike]:
-                yield Table([Row(cells, page=page) for cells in rows])
-        yield from _paragraphs(prose, page, body, leading, is_outlined)
+            if width == 1:
+                yield from _paragraphs(alike, page, body, leading, is_outlined)
+            elif width:
+                yield Table([Row(list(line.cells), page=page) for line in alike])
+            else:
+                yield from (Table([Row(c, page=page) for c in ln.table or []]) for ln in alike)
 
 
 def is_code(style: Style, body: Style) -> bool:
@@ -86,9 +85,9 @@ def _paragraphs(
         if _is_item(line) or abs(size - line.style.size) > 0.5:
             return False
         runs_on = is_cut(above.text, line.text)
-        if line.top < above.top:  # the head of the next column
+        if line.top < above.top + size / 2:  # the head of the next column
             return runs_on
-        if line.top - above.bottom > (leading + PARAGRAPH_GAP) * size:
+        if line.top - above.bottom > max(leading + PARAGRAPH_GAP, 0.9 * runs_on) * size:
             return False
         if is_code(above.style, body) or is_code(line.style, body):
             return runs_on and "" in (above.style.font, line.style.font)

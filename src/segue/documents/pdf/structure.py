@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from segue.documents.parts import Block, Gap, Heading, Part, Table
 from segue.documents.pdf.layout import lines_of
+from segue.documents.pdf.margins import without_running_text
 from segue.documents.pdf.pages import Page, Style, read_pages
 from segue.documents.pdf.paragraphs import Paragraph, is_code, is_cut, paragraphs_of
 from segue.documents.plain import QUESTION_WORDS, is_label, with_questions_as_headings
@@ -24,7 +25,7 @@ _AFTER_SENTENCE = re.compile(r"(?<=[.!?])\s+(?=[^a-z])")
 def read_pdf(content: bytes) -> Iterator[Part]:
     pages, outline = read_pages(content)
     body = _body_style(pages)
-    lines = lines_of(pages, body)
+    lines = [list(lines_of(spans)) for spans in without_running_text(pages, body)]
     gaps = []
     for number, (page, printed) in enumerate(zip(pages, lines, strict=True), 1):
         is_bare = sum(len(line.text) for line in printed) < STRAY_CHARACTERS and not any(
