@@ -91,7 +91,7 @@ def name_columns(
     names = [" ".join(cell.split()).removesuffix(":") for cell in cells]
     if above and _is_above(above[-1], rows[header]) and is_header(above[-1]):
         labels = above.pop().cells + [""] * len(names)
-        groups = accumulate(labels, lambda left, label: label or left)
+        groups: Iterable[str] = accumulate(labels, lambda left, label: label or left)
         counts = Counter(names)
         names = [  # "May" under both "Net" and "Gross" needs its group
             f"{group} {name}".strip() if counts[name] > 1 or not name else name
