@@ -15,7 +15,6 @@ from time import perf_counter
 from transfer_sets import bare, quoted, restless
 
 from segue import Assistant
-from segue.assistant import Model, load_model
 from segue.datasets import Dataset, for_evaluation, written
 from segue.evaluation.assistant import AssistantPredictor
 from segue.evaluation.baselines import evaluate_baselines
@@ -26,6 +25,7 @@ from segue.index.corpus import LoadedCorpus, gist
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
+from segue.models.loading import Model, load_model
 
 TIMED_TURNS = 300
 

@@ -1,12 +1,12 @@
 """The manual says what the product does."""
 
 import re
+import runpy
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from segue.cli import segue as command_group
 from segue.models.take import settings as take
 from segue.models.targ import settings as targ
 
@@ -32,11 +32,21 @@ def test_the_transcript_is_real(segue, monkeypatch):
     assert segue("chat", "examples/handbook", stdin=questions).stdout == transcript + "\n"
 
 
-def test_every_command_and_option_is_documented():
-    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    for name, command in command_group.commands.items():
-        flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
-        assert [words for words in (f"segue {name}", *flags) if words not in page] == []
+def test_the_commands_page_is_what_help_says():
+    written = runpy.run_path(ROOT / "docs" / "write_commands.py")["page"]()
+    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == written
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize(("page", "model"), [("take.md", take), ("targ.md", targ)])

@@ -1,152 +1,104 @@
 """The public object, and the only place that joins the parts."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from numbers import Integral
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self, TypedDict, Unpack
 
-from segue.documents import read_paths
 from segue.errors import InputError
-from segue.extras import require
 from segue.index.corpus import Corpus, LoadedCorpus
-from segue.index.encoder import load_encoder
-from segue.index.search import Index, top
+from segue.index.encoder import Encoder, load_encoder
+from segue.index.search import top
 from segue.index.store import store_at
-from segue.replying.actions import ABSTENTION, should_abstain, without_asides
-from segue.replying.responder import QuoteResponder, Responder
-from segue.replying.smalltalk import smalltalk_reply
+from segue.models.loading import Model, PathLike, load_model
+from segue.replying.actions import LEAST_ANSWERABLE, as_asked
+from segue.replying.intents import COURTESIES
+from segue.replying.replier import Replier, Turn
 from segue.selection.candidates import find_candidates
 from segue.selection.context import read_context
 from segue.selection.conversation import Messages, read_messages
-from segue.selection.fast import SHIPPED, FastSelector
-from segue.selection.folder import kind_of
-from segue.selection.selector import Ranking, Selector
-from segue.types import Message, Passage, Reply, Source
-
-PathLike = str | os.PathLike[str]
-
-PAPERS = ("take", "targ")  # the kinds of model that run on PyTorch
+from segue.types import Passage, Reply, Source, source_of
 
 
-class Model(NamedTuple):
-    selector: Selector
-    responder: Responder
+class Options(TypedDict, total=False):
+    """The keywords of every constructor."""
+
+    model: PathLike | None  # "fast", or a folder that `segue train` wrote
+    encoder: PathLike | None  # a folder with all-MiniLM-L6-v2 as ONNX, in place of the download
+    min_confidence: float  # below it, the reply is an abstention
+    generator: PathLike | None  # a Hugging Face chat model, or an OpenAI-compatible base URL
+    generator_model: str | None  # the model to ask that endpoint for
 
 
 class Assistant:
     """Answers a conversation from documents. Make one with `from_files`, `from_passages` or `open`.
 
-    Each of those takes `model` ("fast", or a folder that `segue train` wrote) and `encoder` (a
-    folder with all-MiniLM-L6-v2 as ONNX, in place of the download).
-
     The messages are the whole state, so one assistant serves many conversations and threads.
     """
 
-    def __init__(self, corpus: Corpus, model: Model) -> None:
-        self._corpus = corpus
-        self._selector, self._responder = model
+    def __init__(
+        self, corpus: Corpus, model: Model, min_confidence: float = LEAST_ANSWERABLE
+    ) -> None:
+        self._corpus, self._selector, self._intents = corpus, model.selector, model.intents
+        self._replier = Replier(model.responder, min_confidence, model.has_generator)
 
     @classmethod
-    def from_files(
-        cls,
-        paths: PathLike | Iterable[PathLike],
-        *,
-        model: PathLike | None = None,
-        encoder: PathLike | None = None,
-    ) -> Self:
+    def from_files(cls, paths: PathLike | Iterable[PathLike], **options: Unpack[Options]) -> Self:
         """From files and folders. Files that cannot be read are logged and left out."""
+        from segue.documents import read_paths
+
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return cls.from_passages(read_paths(listed).passages, model=model, encoder=encoder)
+        return cls.from_passages(read_paths(listed).passages, **options)
 
     @classmethod
-    def from_passages(
-        cls,
-        passages: Iterable[Passage],
-        *,
-        model: PathLike | None = None,
-        encoder: PathLike | None = None,
-    ) -> Self:
+    def from_passages(cls, passages: Iterable[Passage], **options: Unpack[Options]) -> Self:
         """From passages that you split yourself. Their ids must be unique."""
-        chosen, loaded = load_model(model), load_encoder(encoder)
-        return cls(LoadedCorpus(Index.of(list(passages), loaded.embed), loaded), chosen)
+        return cls(*assemble(partial(LoadedCorpus.of, list(passages)), options))
 
     @classmethod
-    def open(
-        cls, index: PathLike, *, model: PathLike | None = None, encoder: PathLike | None = None
-    ) -> Self:
+    def open(cls, index: PathLike, **options: Unpack[Options]) -> Self:
         """From an index that `segue index` wrote. The assistant follows its later updates."""
-        store, chosen = store_at(index), load_model(model)
-        return cls(store.open(load_encoder(encoder)), chosen)
+        return cls(*assemble(store_at(index).open, options))
 
     def select(self, messages: Messages, k: int = 5) -> list[Source]:
         """The best `k` passages for the last message, even where `reply` would abstain."""
         if not isinstance(k, Integral) or k < 1:
             raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
-        sources, _ = self._rank(without_asides(read_messages(messages)), k)
-        return sources
-
-    def reply(self, messages: Messages) -> Reply:
-        """What to say to the last message, and the sources that it rests on."""
-        said = without_asides(read_messages(messages))
-        if courtesy := smalltalk_reply(said[-1].text):
-            return Reply(courtesy, "smalltalk", [], shift=0.0)
-        sources, ranking = self._rank(said)
-        had_topic = any(message.role == "user" for message in said[:-1])
-        shift = ranking.shift if had_topic else 0.0
-        if should_abstain(ranking):
-            return Reply(ABSTENTION, "abstain", [], shift)
-        return Reply(self._responder.respond(said, sources, ranking), "answer", sources, shift)
-
-    def _rank(self, messages: list[Message], k: int | None = None) -> tuple[list[Source], Ranking]:
-        """The best `k` sources, or those that the selector would have a reply rest on."""
-        context = read_context(self._corpus, messages, k or 0)
+        context = read_context(self._corpus, as_asked(read_messages(messages)), k)
         candidates = find_candidates(context)
-        ranking = self._selector.rank(context, candidates)
-        is_chosen = k is None and ranking.grounds
-        k = k or len(ranking.grounds) or 1
-        best = list(ranking.grounds) if is_chosen else top(ranking.probabilities, k).tolist()
-        scores = dict(zip(candidates[best], ranking.probabilities[best].tolist(), strict=True))
+        probabilities = self._selector.rank(context, candidates).probabilities
+        best = top(probabilities, k)
+        scores = dict(zip(candidates[best], probabilities[best].tolist(), strict=True))
         if k > len(candidates):  # the rest follow in the order of plain search
             for row in top(context.matches[-1].hybrid, k):
                 scores.setdefault(row, 0.0)
-        sources = [_source(context.index.passages[row], score) for row, score in scores.items()]
-        return sources[:k], ranking
+        return [source_of(context.index.passages[row], s) for row, s in scores.items()][:k]
+
+    def reply(self, messages: Messages) -> Reply:
+        """What to say to the last message, and the sources that it rests on."""
+        said = as_asked(read_messages(messages))
+        context = read_context(self._corpus, said)
+        intent, chance = self._intents.of(context.matches[-1])
+        if intent in COURTESIES:
+            return Reply(COURTESIES[intent], "smalltalk", [], shift=0.0, confidence=chance)
+        candidates = find_candidates(context)
+        turn = Turn(said, context, candidates, self._selector.rank(context, candidates))
+        if intent == "more" and len(said) > 1:
+            return self._replier.to_request_for_more(turn)
+        return self._replier.to_question(turn)
 
 
-def folder_of(model: PathLike | None) -> Path:
-    return SHIPPED if model in (None, "fast") else Path(model).expanduser()
-
-
-def available_kind(folder: Path) -> str:
-    """The model's kind, if the libraries that it needs are installed."""
-    if (kind := kind_of(folder)) in PAPERS:
-        require(f"A {kind} model", "torch", "transformers")
-    return kind
-
-
-def load_model(model: PathLike | None) -> Model:
-    match available_kind(folder := folder_of(model)):
-        case "take":
-            from segue.models.take.answering import load_take
-
-            return Model(*load_take(folder, judge=FastSelector.load(SHIPPED)))
-        case "targ":
-            from segue.models.targ.answering import load_targ
-
-            return Model(*load_targ(folder))
-    return Model(FastSelector.load(folder), QuoteResponder())
-
-
-def _source(passage: Passage, score: float) -> Source:
-    return Source(
-        id=passage.id,
-        quote=passage.text,
-        title=passage.title,
-        topic=passage.topic,
-        file=passage.file,
-        page=passage.page,
-        row=passage.row,
-        score=score,
-        passage=passage.text,
+def assemble(
+    corpus_with: Callable[[Encoder], Corpus], options: Options
+) -> tuple[Corpus, Model, float]:
+    """An assistant's parts. The options are checked before the corpus, which may take long."""
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"There is no option {min(unknown)!r}.")
+    least = options.get("min_confidence", LEAST_ANSWERABLE)
+    if not isinstance(least, int | float) or not 0 <= least <= 1:
+        raise InputError(f"min_confidence must be from 0 to 1, not {least!r}.")
+    model = load_model(
+        options.get("model"), options.get("generator"), options.get("generator_model")
     )
+    return corpus_with(load_encoder(options.get("encoder"))), model, least

@@ -60,7 +60,22 @@ class Reply:
     action: Action
     sources: list[Source]
     shift: float
+    confidence: float = 1.0  # that the documents answer it or, in small talk, that it asks nothing
     choices: list[str] = field(default_factory=list)  # the answers to a clarifying question
+
+
+def source_of(passage: Passage, score: float, quote: str | None = None) -> Source:
+    return Source(
+        id=passage.id,
+        quote=passage.text if quote is None else quote,
+        title=passage.title,
+        topic=passage.topic,
+        file=passage.file,
+        page=passage.page,
+        row=passage.row,
+        score=score,
+        passage=passage.text,
+    )
 
 
 class Columns(NamedTuple):

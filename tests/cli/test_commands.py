@@ -6,7 +6,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from segue.cli.terminal import SHIFT_MARK
+from segue.cli.showing import SHIFT_MARK
 
 
 def test_ask_with_a_history(segue, handbook, tmp_path):
@@ -25,7 +25,7 @@ def test_ask_with_a_history(segue, handbook, tmp_path):
         "--json",
     )
     reply = json.loads(result.stdout)
-    assert set(reply) == {"text", "action", "sources", "shift", "choices"}
+    assert set(reply) == {"text", "action", "sources", "shift", "confidence", "choices"}
     assert "three years" in reply["text"]
     assert reply["sources"][0]["topic"] == ["Kettle Pro"]
 

@@ -1,9 +1,9 @@
 import pytest
 
-from segue.assistant import load_model
 from segue.datasets import for_evaluation
 from segue.evaluation.assistant import AssistantPredictor
 from segue.evaluation.predictions import Prediction, predict, with_replies
+from segue.models.loading import load_model
 
 
 class Stubborn:

@@ -18,7 +18,7 @@ def test_held_out_dialogues_are_whole_and_apart(data):
 
 def test_scenes_are_well_formed_and_of_every_kind(data, encoder):
     [dataset], rng = for_training("dstc9", data), Random(0)
-    passages = max((excerpt(dataset, rng) for _ in range(5)), key=len)
+    passages = max((excerpt(dataset, rng, 300) for _ in range(5)), key=len)
     source = Scenes(dataset, Index.of(passages, encoder.embed), ["Why let dough rise?"], rng)
     scenes = [scene for _ in range(500) if (scene := source.draw())]
     ids, texts = {p.id for p in passages}, {p.text for p in passages}

@@ -13,19 +13,19 @@ from segue.cli.output import print_json
 from segue.errors import InputError, MissingPathError
 
 if TYPE_CHECKING:
+    from segue.assistant import Options
     from segue.cli.sources import Sources
 
 
 @click.command()
 @options.sources
-@options.model
-@options.encoder
-def chat(sources: "Sources", model: str | None, encoder: str | None) -> None:
+@options.answering
+def chat(sources: "Sources", settings: "Options") -> None:
     """Converse with files, folders or an index."""
     with suppress(KeyboardInterrupt):
         from segue.cli.terminal import Chat
 
-        Chat(sources.assistant(model, encoder)).run()
+        Chat(sources.assistant(settings)).run()
 
 
 @click.command()
@@ -37,15 +37,13 @@ def chat(sources: "Sources", model: str | None, encoder: str | None) -> None:
     type=options.ANY_PATH,
     help='Earlier messages, as JSON: [{"role": "user", "content": "..."}, ...].',
 )
-@options.model
-@options.encoder
+@options.answering
 @options.as_json
 def ask(
     sources: "Sources",
     question: str,
     history: Path | None,
-    model: str | None,
-    encoder: str | None,
+    settings: "Options",
     as_json: bool,
 ) -> None:
     """Answer one question from files, folders or an index."""
@@ -53,11 +51,11 @@ def ask(
 
     messages = [*(_history(history) if history else []), {"role": "user", "content": question}]
     read_messages(messages)  # a mistake is better told before the documents are embedded
-    reply = sources.assistant(model, encoder).reply(messages)
+    reply = sources.assistant(settings).reply(messages)
     if as_json:
         print_json(asdict(reply))
     else:
-        from segue.cli.terminal import show
+        from segue.cli.showing import show
 
         show(reply)
 

@@ -148,7 +148,7 @@ def _prepare(
     top_two: str | None,
     turn: int | None,
 ) -> tuple["Predictor", list["Example"]]:
-    from segue.assistant import available_kind, folder_of, load_model
+    from segue.models.loading import available_kind, folder_of, load_model
 
     kind = available_kind(folder := folder_of(model))
     if (routing or top_two) and kind != "take":

@@ -17,7 +17,9 @@ DATASETS = (
 )
 
 model = click.option(
-    "--model", metavar="NAME|DIR", help="'fast', or a folder that `segue train` wrote."
+    "--model",
+    metavar="NAME|DIR",
+    help="'default', 'fast', or a folder that `segue train` wrote.",
 )
 encoder = click.option(
     "--encoder",
@@ -66,3 +68,29 @@ def sources(command: Command) -> Command:
         command(Sources(paths, columns, exclude), **others)
 
     return with_sources
+
+
+def answering(command: Command) -> Command:
+    """The keywords of `Assistant`'s constructors, as the one argument `settings`."""
+
+    @model
+    @click.option(
+        "--min-confidence",
+        metavar="P",
+        type=click.FloatRange(0, 1),
+        help="Abstain below this confidence. 0.5 by default; 0 always answers.",
+    )
+    @click.option(
+        "--generator",
+        metavar="NAME|DIR|URL",
+        help="Word replies with a Hugging Face chat model, or an OpenAI-compatible base URL.",
+    )
+    @click.option("--generator-model", metavar="NAME", help="The model to ask that URL for.")
+    @encoder
+    @wraps(command)
+    def with_settings(*arguments: Any, **others: Any) -> None:
+        names = ("model", "min_confidence", "generator", "generator_model", "encoder")
+        settings = {name: value for name in names if (value := others.pop(name)) is not None}
+        command(*arguments, settings=settings, **others)
+
+    return with_settings

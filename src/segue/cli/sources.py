@@ -4,12 +4,11 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from segue.assistant import Assistant, load_model
+from segue.assistant import Assistant, Options, assemble
 from segue.documents import Collection, read_paths
-from segue.errors import InputError, SegueError
-from segue.index.corpus import LoadedCorpus
-from segue.index.encoder import Encoder, load_encoder
-from segue.index.search import Index
+from segue.errors import InputError, MissingPathError, SegueError
+from segue.index.corpus import Corpus, LoadedCorpus
+from segue.index.encoder import Encoder
 from segue.index.store import Store, cached_index, names_an_index, store_at
 from segue.index.stored import Documents
 from segue.types import Columns
@@ -51,16 +50,17 @@ class Sources:
         """The index that spares a second run its work."""
         return cached_index((self, [Path(path).expanduser().resolve() for path in self.paths]))
 
-    def assistant(self, model: str | None, encoder: str | None) -> Assistant:
-        index, chosen, loaded = self.index, load_model(model), load_encoder(encoder)
-        if index:
-            return Assistant(index.open(loaded), chosen)
+    def assistant(self, options: Options) -> Assistant:
+        return Assistant(*assemble(self._corpus, options))
+
+    def _corpus(self, encoder: Encoder) -> Corpus:
+        if index := self.index:
+            return index.open(encoder)
         try:
-            self.write_to(index := store_at(self.cache()), loaded)
-            return Assistant(index.open(loaded), chosen)
-        except (InputError, FileNotFoundError):
+            self.write_to(index := store_at(self.cache()), encoder)
+            return index.open(encoder)
+        except (InputError, MissingPathError):
             raise
         except (SegueError, OSError) as error:
             log.warning("The cache cannot be used, so every run will embed the files: %s", error)
-            passages = self.read().passages
-            return Assistant(LoadedCorpus(Index.of(passages, loaded.embed), loaded), chosen)
+            return LoadedCorpus.of(self.read().passages, encoder)

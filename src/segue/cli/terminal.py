@@ -7,17 +7,12 @@ from textwrap import shorten
 import click
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
-from rich.console import Console
-from rich.markdown import Markdown
-from rich.padding import Padding
-from rich.text import Text
 
 from segue.assistant import Assistant
 from segue.cli.output import citation, inert, print_error
-from segue.errors import InputError
-from segue.types import Reply
+from segue.cli.showing import show
+from segue.errors import SegueError
 
-SHIFT_MARK = "↪ new topic"
 COMMANDS = {
     "/new": "start a new conversation",
     "/sources": "list the best passages for the last question",
@@ -53,7 +48,7 @@ class Chat:
         messages = [*self._messages, {"role": "user", "content": text}]
         try:
             reply = self._assistant.reply(messages)
-        except InputError as error:
+        except SegueError as error:
             print_error(str(error))
             return
         show(reply)
@@ -68,26 +63,6 @@ class Chat:
         for number, source in enumerate(self._assistant.select(self._answered), 1):
             click.echo(f"{number}. {source.score:4.0%}  {citation(source)}")
             click.secho(f"         {inert(shorten(source.quote, 70, placeholder=' …'))}", dim=True)
-
-
-def show(reply: Reply) -> None:
-    if reply.action == "answer" and reply.shift > 0.5:
-        click.secho(SHIFT_MARK, fg="yellow")
-    if sys.stdout.isatty():
-        Console().print(Padding(_rendered(inert(reply.text)), (0, 0, 0, 2), expand=False))
-    else:
-        click.echo(inert(reply.text))
-    for source in reply.sources:
-        click.secho(f"Source: {citation(source)}", fg="cyan")
-
-
-def _rendered(text: str) -> Markdown | Text:
-    markdown = Markdown(text, code_theme="ansi_dark", hyperlinks=False)
-    tokens = [token for block in markdown.parsed for token in (block, *(block.children or []))]
-    # rich drops what looks like HTML, such as "<your key>", and decodes "&#27;" into a control.
-    if any(t.type.startswith("html") or inert(t.content) != t.content for t in tokens):
-        return Text(text)
-    return markdown
 
 
 def _typed_lines() -> Iterator[str]:

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from segue.documents.finding import Found, find_files
-from segue.documents.reading import READERS, read_file
+from segue.documents.reading import READERS, read_file, why_unread
 from segue.errors import InputError
 from segue.progress import progress
 from segue.types import Columns, Document, Passage
@@ -73,7 +73,7 @@ def _read(file: Found, columns: Columns, known: Mapping[str, Document]) -> Docum
     if file.error:
         raise file.error
     if (suffix := file.path.suffix.lower()) not in READERS:
-        raise InputError(f"segue does not read {suffix or 'suffixless'} files")
+        raise InputError(why_unread(suffix))
     if not file.path.is_file():
         raise InputError("it is not a regular file")
     fingerprint, earlier = _fingerprint(file, columns), known.get(file.name)

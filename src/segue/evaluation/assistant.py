@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from segue.assistant import Assistant, Model
+from segue.assistant import Assistant
 from segue.datasets import Example, Turn
 from segue.evaluation.pools import embed_messages
 from segue.evaluation.predictions import DEPTH, Prediction
 from segue.index.corpus import LoadedCorpus
 from segue.index.encoder import Encoder
-from segue.index.search import Index
+from segue.models.loading import Model
 from segue.types import Passage
 
 CACHED_POOLS = 512
@@ -22,7 +22,7 @@ class AssistantPredictor:
         @lru_cache(CACHED_POOLS)
         def assistant(pool: tuple[str, ...]) -> Assistant:
             corpus = [self._passages[id_] for id_ in pool] or passages
-            return Assistant(LoadedCorpus(Index.of(corpus, encoder.embed), encoder), model)
+            return Assistant(LoadedCorpus.of(corpus, encoder), model)
 
         self._assistant = assistant
 
@@ -36,7 +36,9 @@ class AssistantPredictor:
             assistant = self._assistant(example.pool)
             ranking = [source.id for source in assistant.select(example.messages, DEPTH)]
             reply = assistant.reply(example.messages)
-            predictions.append(Prediction(ranking, reply.shift, answerable=bool(reply.sources)))
+            predictions.append(
+                Prediction(ranking, reply.shift, answerable=reply.action in ("answer", "clarify"))
+            )
         return predictions
 
     def reply(self, examples: Sequence[Example], made: Sequence[Prediction]) -> list[str]:

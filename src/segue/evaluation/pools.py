@@ -7,7 +7,6 @@ from random import Random
 from segue.datasets import Example
 from segue.index.corpus import LoadedCorpus, gist
 from segue.index.encoder import Encoder
-from segue.index.search import Index
 from segue.progress import progress
 from segue.selection.candidates import find_candidates
 from segue.selection.context import WINDOW, read_context
@@ -21,7 +20,7 @@ def with_pools(
     """Where the set gives no pool, the best `size` candidates that a chat would find."""
     if all(example.pool for example in examples):
         return list(examples)
-    corpus = LoadedCorpus(Index.of(passages, encoder.embed), encoder)
+    corpus = LoadedCorpus.of(passages, encoder)
     embed_messages(examples, encoder)
     pooled = []
     with progress("Finding candidates", len(examples), "turns") as bar:

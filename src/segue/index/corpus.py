@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import Protocol, Self
 
 from segue.index.encoder import Encoder, Floats
 from segue.index.search import Index, Match
+from segue.types import Passage
 
 GIST_WORDS = 96
 CACHED_MESSAGES = 4096
@@ -29,6 +30,10 @@ class LoadedCorpus:
         self._index, vector = index, message_vectors(encoder)
         cached = min(max(cached_scores // len(index), FEWEST_CACHED_MATCHES), CACHED_MESSAGES)
         self._match = lru_cache(cached)(lambda text: index.match(text, vector(text)))
+
+    @classmethod
+    def of(cls, passages: Sequence[Passage], encoder: Encoder) -> Self:
+        return cls(Index.of(passages, encoder.embed), encoder)
 
     def match(self, texts: Sequence[str], least: int = 0) -> tuple[Index, list[Match]]:
         return self._index, list(map(self._match, texts))

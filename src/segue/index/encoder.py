@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from segue.errors import SegueError
+from segue.index.runtime import start_session
 from segue.progress import progress
 
 Floats = NDArray[np.float32]
@@ -28,17 +29,8 @@ TOKENIZED_AT_ONCE = 8192
 
 class Encoder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        # onnxruntime reports its use to Microsoft, unless this is set before it is imported.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Threads left spinning after a run would take the cores from the search that follows.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(
-                model, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = start_session(model)
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # neither library has a narrower base class
             raise SegueError(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,9 +20,11 @@ from segue.types import Passage
 
 TABLES_VERSION = f"1, stems of {lexical.STEMMER_VERSION}"
 LEXICAL_WEIGHT = 0.3  # of BM25, relative to its best, beside the cosine
+LEADERS = 100
+PEAKED = ("dense", "bm25", "hybrid", "terms_held", "phrases_held", "name_held", "name_letters_held")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Match:
     """One text against the whole index."""
 
@@ -47,10 +50,24 @@ class Match:
     subject_best: Floats  # the hybrid score of the subject's best passage
     subject_mean: Floats  # the mean cosine of its passages
 
-    @property
+    # These pass over the whole index, so they are kept for the turns that look back at this text.
+    @cached_property
     def likeliest_source(self) -> int:
         """The row that this text most likely rested on, if it is a reply."""
         return int((self.hybrid + self.phrases_held).argmax())
+
+    @cached_property
+    def leaders(self) -> Rows:
+        """The rows with the highest hybrid scores."""
+        return top(self.hybrid, LEADERS)
+
+    @cached_property
+    def peaks(self) -> dict[str, float]:
+        return {name: float(getattr(self, name).max()) for name in PEAKED}
+
+    @cached_property
+    def mean_dense(self) -> float:
+        return float(self.dense.mean())
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """The passages worth scoring, gathered from several views of the conversation."""
 
+from functools import reduce
+
 import numpy as np
 
 from segue.index.encoder import Floats
@@ -23,17 +25,18 @@ def find_candidates(context: Context) -> Rows:
     named = np.max(
         [_named(m) * weight**0.2 for m, weight in zip(context.matches, decay, strict=True)], axis=0
     )
-    in_named = (named * index.outline.specificity)[index.outline.lineage.T].max(axis=0)
-    in_matched = matched[index.outline.subject]
+    named *= index.outline.specificity
+    in_named = reduce(np.maximum, (named.take(level) for level in index.outline.lineage.T))
+    in_matched = matched.take(index.outline.subject)
 
     views = [
-        (1.0, top(last.hybrid, CANDIDATES)),
+        (1.0, last.leaders),
         (0.4, top(last.dense, VIEW_DEPTH)),
         (0.4, top(last.bm25, VIEW_DEPTH)),
         (1.0, top(history, VIEW_DEPTH)),
         (1.0, top(last.hybrid + 3 * in_matched, VIEW_DEPTH)),
         (1.0, top(last.hybrid + 2 * in_named, VIEW_DEPTH)),
-        *((0.6, top(match.hybrid, 10)) for match in context.matches[-3:-1]),
+        *((0.6, match.leaders[:10]) for match in context.matches[-3:-1]),
         *((1.0, _around(context, match)) for match in context.matches[-2:-1]),
     ]
     fused = np.zeros(len(index), np.float32)

@@ -13,11 +13,11 @@ from segue.index.outline import Rows
 from segue.selection.context import Context
 from segue.selection.features import extract
 from segue.selection.folder import WEIGHTS, damaged, read_config, write_config
-from segue.selection.network import LAYERS, forward, softmax
+from segue.selection.network import LAYERS, forward, sigmoid, softmax
 from segue.selection.selector import Ranking
 
 FORMAT = 1  # covers the features and the network as well as the files
-SHIPPED = Path(__file__).with_name("weights")
+SHIPPED = Path(__file__).with_name("weights") / "fast"
 
 # On corpora unlike its own the network is too sure of itself. These two hedge its choice.
 ROUTE_TEMPERATURE = 2
@@ -31,13 +31,13 @@ class FastSelector:
     def rank(self, context: Context, candidates: Rows) -> Ranking:
         output = forward(self._weights, extract(context, candidates))
         last = context.matches[-1]
-        route = _sigmoid(output.route / ROUTE_TEMPERATURE)
+        route = sigmoid(output.route / ROUTE_TEMPERATURE)
         shifted = output.shifted + PULL_TO_PLAIN_SEARCH * last.dense[candidates]
         probabilities = route * softmax(shifted) + (1 - route) * softmax(output.inherited)
         # To the encoder all numbers are much alike, so digits or signs alone must match exactly.
         is_legible = any(map(str.isalpha, context.messages[-1].text)) or last.bm25.any()
-        answerable = _sigmoid(output.answerable) if is_legible else 0.0
-        return Ranking(probabilities, _sigmoid(output.shift), answerable)
+        answerable = sigmoid(output.answerable) if is_legible else 0.0
+        return Ranking(probabilities, sigmoid(output.shift), answerable)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -56,7 +56,3 @@ class FastSelector:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WEIGHTS).write_bytes(save(self._weights))  # save_file would make it private
         write_config(folder, "fast", FORMAT, encoder=NAME, training=training)
-
-
-def _sigmoid(logit: float) -> float:
-    return float(0.5 + 0.5 * np.tanh(logit / 2))

@@ -54,7 +54,7 @@ def _pairs(context: Context, rows: Rows) -> Floats:
         return np.stack([getattr(match, field)[places] for match in matches])
 
     def peak(field: str) -> Floats:
-        return np.array([[getattr(match, field).max()] for match in matches])
+        return np.array([[match.peaks[field]] for match in matches], np.float32)
 
     def below_best(scores: Floats) -> Floats:
         gap: Floats = scores - scores.max(axis=1, keepdims=True)
@@ -157,14 +157,11 @@ def _wording(message: Message, match: Match) -> list[float]:
 
 def _fit(match: Match) -> list[float]:
     """How well, and how singly, the message matches the corpus."""
-    rivals = np.partition(match.hybrid, -min(5, len(match.hybrid)))[-5:]
+    rivals, peaks = match.hybrid[match.leaders[:5]], match.peaks
     return [
-        match.dense.max(),
-        match.dense.mean(),
-        match.terms_held.max(),
-        match.phrases_held.max(),
-        match.name_held.max(),
-        match.name_letters_held.max(),
+        peaks["dense"],
+        match.mean_dense,
+        *(peaks[name] for name in ("terms_held", "phrases_held", "name_held", "name_letters_held")),
         match.unseen_share,
         rivals.max() - rivals.mean(),
     ]

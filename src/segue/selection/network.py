@@ -75,6 +75,10 @@ def softmax(logits: Array, axis: int = -1) -> Array:
     return exponentials / exponentials.sum(axis, keepdims=True)
 
 
+def sigmoid(logit: float) -> float:
+    return float(0.5 + 0.5 * np.tanh(logit / 2))
+
+
 NUMPY = Operations(lambda x: np.maximum(x, 0), np.tanh, softmax, np.concatenate)
 
 

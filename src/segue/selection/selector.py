@@ -15,6 +15,7 @@ class Ranking:
     shift: float  # the probability that the last message changed the topic
     answerable: float  # the probability that the documents bear on it at all
     grounds: Sequence[int] = ()  # the candidates that the reply should rest on, if not the best one
+    focus: Floats | None = None  # for each character of the best: its sentence's logit of answering
     fused: Floats | None = None  # what TARG's selector tells its decoder of them
 
 

@@ -54,17 +54,28 @@ EXCERPT_SHARE = 0.25
 SCENES_PER_EXCERPT = 30
 
 
-def corpora_of(dataset: Dataset, scenes: int, rng: Random) -> Iterator[tuple[list[Passage], int]]:
-    """The corpus in every form and at many sizes, each with its share of the scenes."""
+def corpora_of(
+    dataset: Dataset, scenes: int, rng: Random, most_varied: int | None = None
+) -> Iterator[tuple[list[Passage], int]]:
+    """The corpus in every form and at many sizes, each with its share of the scenes.
+
+    Each form must be embedded, so `most_varied` limits the passages that take the other forms.
+    """
     if len(dataset.passages) < SMALL_AS_IT_IS:
         yield dataset.passages, scenes
         return
-    for form, share in FORMS:
+    varied = dataset
+    if most_varied:
+        ids = {passage.id for passage in excerpt(dataset, rng, most_varied)}
+        passages = [passage for passage in dataset.passages if passage.id in ids]
+        varied = Dataset(dataset.name, passages, [e for e in dataset.examples if e.gold <= ids])
+    for number, (form, share) in enumerate(FORMS):
+        source = varied if number else dataset
         excerpts = round(scenes * share * EXCERPT_SHARE / SCENES_PER_EXCERPT)
         for _ in range(excerpts):
-            yield list(map(form, excerpt(dataset, rng))), SCENES_PER_EXCERPT
+            yield list(map(form, excerpt(source, rng, _size(rng)))), SCENES_PER_EXCERPT
         rest = round(scenes * share) - excerpts * SCENES_PER_EXCERPT
-        yield list(map(form, dataset.passages)), rest
+        yield list(map(form, source.passages)), rest
 
 
 def subject(passage: Passage) -> Hashable:
@@ -83,16 +94,18 @@ def as_faq(dataset: Dataset) -> Dataset | None:
     )
 
 
-def excerpt(dataset: Dataset, rng: Random) -> list[Passage]:
+def excerpt(dataset: Dataset, rng: Random, wanted: float) -> list[Passage]:
     """A small corpus of whole topics that the data set's dialogues ask about."""
     by_id = {passage.id: passage for passage in dataset.passages}
     sizes = Counter(map(subject, dataset.passages))
-    wanted = SMALLEST * (LARGEST / SMALLEST) ** rng.random()
-    if rng.random() < ONE_TOPIC_SHARE:
-        wanted = SMALLEST
     chosen: set[Hashable] = set()
     for example in rng.sample(dataset.examples, min(len(dataset.examples), LARGEST)):
         chosen.add(subject(by_id[min(example.gold)]))
         if sum(sizes[topic] for topic in chosen) >= wanted:
             break
     return [passage for passage in dataset.passages if subject(passage) in chosen]
+
+
+def _size(rng: Random) -> float:
+    size: float = SMALLEST * (LARGEST / SMALLEST) ** rng.random()
+    return SMALLEST if rng.random() < ONE_TOPIC_SHARE else size

@@ -16,11 +16,17 @@ SCENES_PER_OTHER_EXAMPLE = 6
 
 
 def draw_scenes(
-    datasets: Sequence[Dataset], per_example: Mapping[str, int], encoder: Encoder, rng: Random
+    datasets: Sequence[Dataset],
+    per_example: Mapping[str, float],
+    encoder: Encoder,
+    rng: Random,
+    most_varied: int | None = None,
 ) -> Iterator[tuple[Dataset, Scene, Context]]:
     """A little under `per_example` for each example: not every corpus allows every scene."""
     datasets = [*datasets, *filter(None, map(as_faq, datasets))]
-    counts = [per_example.get(d.name, SCENES_PER_OTHER_EXAMPLE) * len(d.examples) for d in datasets]
+    counts = [
+        round(per_example.get(d.name, SCENES_PER_OTHER_EXAMPLE) * len(d.examples)) for d in datasets
+    ]
     with progress("Drawing conversations", sum(counts), "conversations") as bar:
         for dataset, count in zip(datasets, counts, strict=True):
             strangers = [
@@ -30,7 +36,7 @@ def draw_scenes(
                 for example in other.examples
                 if example.kind == "first"
             ]
-            for passages, wanted in corpora_of(dataset, count, rng):
+            for passages, wanted in corpora_of(dataset, count, rng, most_varied):
                 index = Index.of(passages, encoder.embed)
                 source = Scenes(dataset, index, strangers, rng)
                 scenes = [scene for _ in range(wanted) if (scene := source.draw())]

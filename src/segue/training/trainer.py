@@ -107,6 +107,10 @@ class Trainer(Generic[Item]):
         self._task, self._schedule, self._run = task, schedule, run
         self._accelerator = start_accelerator()
         task.to(self._accelerator.device)
+        if self._accelerator.device.type == "cpu" and self._accelerator.mixed_precision == "bf16":
+            for module in task.modules():  # the fused kernel's bfloat16 gradient is slow on a CPU
+                if choose := getattr(module, "set_attn_implementation", None):
+                    choose("eager")
         groups: list[dict[str, Any]] = [
             {"params": list(module.parameters()), "lr": rate}
             for module, rate in task.learning_rates().items()

@@ -35,7 +35,9 @@ class TargSelector:
         )
         probabilities = np.zeros(len(candidates), np.float32)
         probabilities[order] = span.probabilities
-        return Ranking(probabilities, shift, span.answerable, order[span.places].tolist(), fused)
+        return Ranking(
+            probabilities, shift, span.answerable, order[span.places].tolist(), fused=fused
+        )
 
 
 class TargResponder:

@@ -1,0 +1,59 @@
+"""Whether a message asks anything at all: a small network over its vector."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from segue.index.encoder import Floats
+from segue.index.search import Match
+from segue.selection.folder import damaged
+from segue.selection.network import softmax
+
+WEIGHTS = "intents.safetensors"
+
+# In the order of the network's outputs. Of several in one message, the first here counts.
+COURTESIES = {
+    "complaint": "I am sorry. Could you ask in other words?",
+    "farewell": "Goodbye!",
+    "thanks": "You're welcome.",
+    "identity": (
+        "I answer questions from the documents that I was given, and say where I found each answer."
+    ),
+    "greeting": "Hello! What would you like to know?",
+    "acknowledgement": "Is there anything else that you would like to know?",
+}
+INTENTS = ("question", "more", *COURTESIES)
+
+MOST_WORDS = 25  # no courtesy is longer
+COVERED = 0.75  # a cosine with a passage at which the documents speak of it, whatever it looks like
+
+
+class Intents:
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self._weights = weights
+
+    def of(self, match: Match) -> tuple[str, float]:
+        """The message's intent, and its probability."""
+        if len(match.words) > MOST_WORDS or match.peaks["dense"] > COVERED:
+            return "question", 1.0
+        question, more, *courtesies = softmax(logits(self._weights, match.vector)).tolist()
+        kind = list(COURTESIES)[int(np.argmax(courtesies))]
+        chances = {"question": question, "more": more, kind: sum(courtesies)}
+        return max(chances.items(), key=lambda chance: chance[1])
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            return cls(load_file(folder / WEIGHTS))
+        except (OSError, SafetensorError) as error:
+            raise damaged(folder) from error
+
+
+def logits(weights: Mapping[str, Any], vectors: Any) -> Any:
+    """For NumPy and PyTorch alike."""
+    hidden = vectors @ weights["hidden.weight"].T + weights["hidden.bias"]
+    return hidden.clip(min=0) @ weights["out.weight"].T + weights["out.bias"]

@@ -1,0 +1,94 @@
+"""From a ranking to a reply: the action, the quotes, and the words."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from segue.index.outline import Rows
+from segue.index.search import top
+from segue.replying import clarifying, quoting
+from segue.replying.actions import ABSTENTION, NOTHING_MORE
+from segue.replying.grounding import invented_numbers
+from segue.replying.quoting import Quote
+from segue.replying.responder import QuoteResponder, Responder
+from segue.selection.context import Context
+from segue.selection.selector import Ranking
+from segue.types import Message, Reply, Source, source_of
+
+ASKING_FOR_MORE = frozenset(["more", "else", "further"])
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Turn:
+    messages: Sequence[Message]  # all of them, where the context has only the recent ones
+    context: Context
+    candidates: Rows
+    ranking: Ranking
+
+    @property
+    def shift(self) -> float:
+        had_topic = any(message.role == "user" for message in self.messages[:-1])
+        return self.ranking.shift if had_topic else 0.0
+
+    def likeliest(self, count: int) -> list[int]:
+        rows: list[int] = self.candidates[top(self.ranking.probabilities, count)].tolist()
+        return rows
+
+
+@dataclass(frozen=True)
+class Replier:
+    responder: Responder
+    min_confidence: float
+    has_generator: bool
+
+    def to_question(self, turn: Turn) -> Reply:
+        context, ranking, confidence = turn.context, turn.ranking, turn.ranking.answerable
+        if confidence < self.min_confidence:
+            return Reply(ABSTENTION, "abstain", [], turn.shift, confidence)
+        if ranking.grounds:  # a paper's model has made its own choice
+            return self._answer(turn, _whole(turn, turn.candidates[list(ranking.grounds)].tolist()))
+        if choices := clarifying.choices_for(context, turn.candidates, ranking.probabilities):
+            question = clarifying.question_about(choices)
+            return Reply(question, "clarify", [], turn.shift, confidence, choices)
+
+        best, *second = turn.likeliest(2)
+        quotes = quoting.answering(context, best, ranking.focus)
+        wants_more = not ASKING_FOR_MORE.isdisjoint(context.matches[-1].words)
+        if wants_more and quoting.was_said(quotes[0].text, turn.messages):
+            quotes = [quoting.continuing(context, best, turn.messages) or quotes[0]]
+        if self.has_generator and len(turn.messages) > 1 and turn.shift < 0.5:
+            # As TAKE found, a turn that stays on its topic is better answered from two passages.
+            return self._answer(turn, quotes, [row for row in second if row not in dict(quotes)])
+        return self._answer(turn, quotes)
+
+    def to_request_for_more(self, turn: Turn) -> Reply:
+        row = quoting.last_quoted(turn.context, turn.likeliest(len(turn.candidates)))
+        if row is None or not (quote := quoting.continuing(turn.context, row, turn.messages)):
+            return Reply(NOTHING_MORE, "abstain", [], shift=0.0, confidence=0.0)
+        answer = self._answer(turn, [quote])
+        return Reply(answer.text, "answer", answer.sources, shift=0.0)
+
+    def _answer(self, turn: Turn, quotes: list[Quote], background: Sequence[int] = ()) -> Reply:
+        quoted = _sources(turn, quotes)
+        sources = quoted + _sources(turn, _whole(turn, background))
+        said = (turn.messages, sources, turn.ranking)
+        text = self.responder.respond(*said)
+        is_quote = text == QuoteResponder().respond(*said)  # also where a generator has failed
+        if not is_quote and invented_numbers(text, sources, turn.messages):
+            log.warning("The generated reply stated a number of its own, so the quote is given.")
+            is_quote = True
+        if is_quote:
+            text, sources = QuoteResponder().respond(turn.messages, quoted, turn.ranking), quoted
+        return Reply(text, "answer", sources, turn.shift, turn.ranking.answerable)
+
+
+def _whole(turn: Turn, rows: Sequence[int]) -> list[Quote]:
+    return [Quote(row, turn.context.index.passages[row].text) for row in rows]
+
+
+def _sources(turn: Turn, quotes: Sequence[Quote]) -> list[Source]:
+    scores = dict(zip(turn.candidates.tolist(), turn.ranking.probabilities.tolist(), strict=True))
+    passages = turn.context.index.passages
+    return [source_of(passages[row], scores.get(row, 0.0), text) for row, text in quotes]

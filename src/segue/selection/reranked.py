@@ -1,0 +1,82 @@
+"""The default selector: `fast`, and then a cross-encoder over its best few."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from segue.index.encoder import Floats
+from segue.index.outline import Rows
+from segue.index.runtime import start_session
+from segue.index.search import top
+from segue.selection.context import Context
+from segue.selection.fast import FastSelector
+from segue.selection.folder import damaged, read_config
+from segue.selection.network import sigmoid, softmax
+from segue.selection.pairs import PairReader, sentences_of
+from segue.selection.selector import Ranking
+
+FORMAT = 1  # covers what the reranker reads and how it is mixed in, as well as the files
+RERANKER, TOKENIZER, FIRST_STAGE = "reranker.onnx", "tokenizer.json", "fast"
+
+SHORTLIST = 8
+LEAST_CHANCE = 0.01  # of the first stage's best: a candidate below it is not worth reading
+OWN_WEIGHT, PRIOR_WEIGHT = 0.7, 0.5
+CACHED_PAIRS = 512
+
+
+class RerankedSelector:
+    def __init__(self, first_stage: FastSelector, session: Any, tokenizer: Tokenizer) -> None:
+        self._first_stage, self._session = first_stage, session
+        self._reader = PairReader(tokenizer)
+        self._logits = lru_cache(CACHED_PAIRS)(self._run)  # `select` and `reply` often see one turn
+
+    def rank(self, context: Context, candidates: Rows) -> Ranking:
+        first = self._first_stage.rank(context, candidates)
+        places = top(first.probabilities, SHORTLIST)
+        places = places[first.probabilities[places] >= LEAST_CHANCE * first.probabilities.max()]
+        passages = [context.index.passages[row] for row in candidates[places]]
+        pairs = self._reader.read(context.messages, passages)
+        logits = [self._logits(tuple(pair.ids), tuple(pair.types)) for pair in pairs]
+        scores, priors = np.array([each[0] for each in logits]), first.probabilities[places]
+
+        chances = softmax(OWN_WEIGHT * scores + PRIOR_WEIGHT * np.log(priors))
+        probabilities = first.probabilities.copy()
+        probabilities[places] = chances * priors.sum()
+        best = int(chances.argmax())
+        return replace(
+            first,
+            probabilities=probabilities,
+            answerable=first.answerable * sigmoid(np.logaddexp.reduce(scores)),
+            focus=_focus(passages[best].text, pairs[best].sentences, logits[best]),
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        read_config(folder, "default", FORMAT)
+        first_stage = FastSelector.load(folder / FIRST_STAGE)
+        try:
+            session = start_session(folder / RERANKER, may_use_gpu=False)  # int8 is for a CPU
+            return cls(first_stage, session, Tokenizer.from_file(str(folder / TOKENIZER)))
+        except Exception as error:  # neither library has a narrower base class
+            raise damaged(folder) from error
+
+    def _run(self, ids: tuple[int, ...], types: tuple[int, ...]) -> Floats:
+        """Alone, because int8 scales are set by the whole batch, and would make scores vary."""
+        inputs = {"ids": np.array([ids]), "types": np.array([types])}
+        logits: Floats = self._session.run(None, inputs)[0][0]
+        return logits
+
+
+def _focus(text: str, sentences: Sequence[range], logits: Floats) -> Floats:
+    """NaN past the last sentence that the reranker had room for."""
+    focus, start = np.full(len(text), np.nan, np.float32), 0
+    for sentence, tokens in zip(sentences_of(text), sentences, strict=False):
+        if tokens:
+            focus[start : start + len(sentence)] = logits[tokens.start : tokens.stop].mean()
+        start += len(sentence)
+    return focus

@@ -1,0 +1,56 @@
+import pytest
+
+from segue import Assistant
+from segue.replying.clarifying import completed, question_about
+
+PAGES = {
+    "sections": "# {0}\n\n## Use\n\n{1}\n\n## Warranty\n\nThe warranty lasts {2}.\n",
+    "plain": "# {0}\n\n{1} It comes with a warranty of {2}.\n",
+}
+
+
+@pytest.fixture(scope="module", params=PAGES)
+def shop(request, tmp_path_factory):
+    folder, page = tmp_path_factory.mktemp("shop"), PAGES[request.param]
+    (folder / "kettle.md").write_text(page.format("Kettle", "It boils 1.7 litres.", "two years"))
+    (folder / "toaster.md").write_text(page.format("Toaster", "It has four slots.", "six months"))
+    return Assistant.from_files(folder)
+
+
+@pytest.mark.parametrize(
+    ("choice", "answer"), [("the kettle", "two years"), ("the second one", "six months")]
+)
+def test_it_asks_which_and_then_answers(shop, converse, choice, answer):
+    asked, answered = converse(shop, "How long is the warranty?", choice)
+    assert (asked.action, asked.choices, asked.sources) == ("clarify", ["Kettle", "Toaster"], [])
+    assert (answered.action, answer in answered.text) == ("answer", True)
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [("How long is the toaster's warranty?",), ("How many slots are there?", "And the warranty?")],
+)
+def test_it_does_not_ask_what_the_conversation_has_told(shop, converse, questions):
+    assert "six months" in converse(shop, *questions)[-1].text
+
+
+def test_a_choice_may_itself_need_clarifying(bot, converse):
+    *_, again, answered = converse(bot, "How long is the warranty?", "the kettle", "Mini")
+    assert again.choices == ["Kettle Mini", "Kettle Pro"]
+    assert "one year" in answered.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "asked"),
+    [
+        ("I meant the toaster", "Why? I meant the toaster"),
+        ("kettle?", "Why? kettle?"),
+        ("2", "Why? Toaster"),
+        ("the former", "Why? Kettle"),
+        ("How heavy is the kettle?", "How heavy is the kettle?"),
+        ("Do you ship abroad", "Do you ship abroad"),
+        ("5", "5"),
+    ],
+)
+def test_only_a_choice_is_joined_to_the_question(answer, asked):
+    assert completed("Why?", question_about(["Kettle", "Toaster"]), answer) == asked
