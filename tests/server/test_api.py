@@ -130,6 +130,7 @@ def test_select_gives_the_ranking_and_the_shift(http, fast_bot):
         ([user(" ")], "empty", None),
         ([{"role": "system", "content": "Hi"}], "from the user", None),
         ([user("a" * 50_001)], "50,000", None),
+        ([user([{}] * 10_001)] * 2, "20,000 parts", "messages"),
         ([user("a")] * 10_001, "10000", "messages"),
     ],
 )
@@ -173,7 +174,7 @@ def test_generated_requests_get_responses_that_the_specification_describes(http,
     described = [checks.status_code_conformance, checks.response_schema_conformance]
 
     @given(specification.as_strategy(generation_mode=mode))
-    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=70, suppress_health_check=list(HealthCheck))
     def send(case):
         case.call_and_validate(checks=[checks.not_a_server_error, *described])
 

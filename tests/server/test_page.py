@@ -56,17 +56,10 @@ def say(page, question):
     return page.locator("article").last
 
 
-def replying(*replies):
-    """An assistant that gives these replies, and keeps what it was asked."""
-    asked, waiting = [], list(replies)
-    return SimpleNamespace(
-        reply=lambda messages: asked.append(messages) or waiting.pop(0), asked=asked
-    )
-
-
 def quoting(quote, passage):
+    """An assistant that has one thing to say."""
     source = Source("1", quote, "Title", (), "a.pdf", 3, None, 1.0, passage)
-    return Reply(quote, "answer", [source], 0.0)
+    return SimpleNamespace(reply=lambda messages: Reply(quote, "answer", [source], 0.0))
 
 
 def test_a_conversation_by_keyboard_alone(visit, http):
@@ -89,18 +82,17 @@ def test_a_conversation_by_keyboard_alone(visit, http):
 
 
 def test_a_citation_marks_its_quote_in_its_passage(visit, serve):
-    page = visit(serve(replying(quoting("It is red.", "It is big. It is red. It is old."))))
+    page = visit(serve(quoting("It is red.", "It is big. It is red. It is old.")))
     say(page, "Which colour?").get_by_text("a.pdf, page 3 · Title").click()
     expect(page.locator("blockquote")).to_have_text("It is big. It is red. It is old.")
     expect(page.locator("mark")).to_have_text("It is red.")
 
 
-def test_a_choice_is_sent_as_the_next_message(visit, serve):
-    question = Reply("Which one?", "clarify", [], 0.0, choices=["Mini", "Pro"])
-    page = visit(serve(assistant := replying(question, quoting("Three years.", "Three years."))))
-    say(page, "How long is the warranty?").get_by_role("button", name="Pro").press("Enter")
-    expect(page.get_by_role("button", name="Mini")).to_be_disabled()
-    assert [message["content"] for message in assistant.asked[-1][1:]] == ["Which one?", "Pro"]
+def test_a_clarifying_question_is_answered_with_a_button(visit, http):
+    page = visit(http)
+    say(page, "How long is the warranty?").get_by_role("button", name="Kettle Pro").press("Enter")
+    expect(page.locator(".reply").last).to_contain_text("three years")
+    expect(page.get_by_role("button", name="Kettle Mini")).to_be_disabled()
 
 
 def test_markup_stays_text(visit, serve, tmp_path):
@@ -120,7 +112,7 @@ def test_code_and_tables_fit_a_phone_in_the_dark(visit, serve):
     text = f"Run **this**:\n\n```sh\na\n\n{'b' * 200}\n```\n\n"
     text += f"| A | B |\n|---|---|\n| `c` | {'d' * 99} |"
     phone = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "color_scheme": "dark"}
-    page = visit(serve(replying(quoting(text, text))), **phone)
+    page = visit(serve(quoting(text, text)), **phone)
     turn = say(page, "How?")
     expect(turn.locator("strong, pre, th, td code")).to_have_text(
         ["this", f"a {'b' * 200}", "A", "B", "c"]

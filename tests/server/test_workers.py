@@ -85,6 +85,12 @@ def test_a_dropped_client_frees_its_work(http, held, send, until):
     assert held.started == held.abandoned == ["running"]
 
 
+def test_select_waits_for_no_generator(http, held):
+    body = {"messages": [{"role": "user", "content": "Is it heavy?"}]}
+    assert len(http.post("/v1/select", json=body).json()["sources"]) == 5
+    assert held.started == held.abandoned
+
+
 def test_an_outage_fails_the_queue_at_once_and_then_passes(http, held, send, ask):
     connections = [send("first"), send("second")]
     held.error = UnavailableError("No answer from postgresql://segue:secret@db.")

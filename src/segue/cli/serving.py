@@ -12,7 +12,7 @@ from segue.cli import options
 from segue.errors import InputError
 
 if TYPE_CHECKING:
-    from segue.assistant import Assistant
+    from segue.assistant import Assistant, Options
     from segue.cli.sources import Sources
 
 KEY_VARIABLE = "SEGUE_API_KEY"
@@ -20,7 +20,13 @@ KEY_VARIABLE = "SEGUE_API_KEY"
 
 @click.command()
 @options.sources
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on.",
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -62,8 +68,7 @@ KEY_VARIABLE = "SEGUE_API_KEY"
     show_default=True,
     help="How many more may wait. The rest get status 429.",
 )
-@options.model
-@options.encoder
+@options.answering
 def serve(
     sources: "Sources",
     host: str,
@@ -73,8 +78,7 @@ def serve(
     allow_origin: tuple[str, ...],
     threads: int,
     queue: int,
-    model: str | None,
-    encoder: str | None,
+    settings: "Options",
 ) -> None:
     """Serve files, folders or an index as a chat page and an OpenAI-compatible API.
 
@@ -99,7 +103,7 @@ def serve(
             )
         hosts = (host, *allow_host) if is_local or allow_host else None
         access = Access(key, hosts, tuple(origin.rstrip("/") for origin in allow_origin))
-        assistant = _following(sources, model, encoder, stack)
+        assistant = _following(sources, settings, stack)
         server = server_for(create_app(assistant, access, Workers(threads, queue)))
         listener.listen()
         url = url_of(listener)
@@ -107,19 +111,17 @@ def serve(
         server.run([listener])
 
 
-def _following(
-    sources: "Sources", model: str | None, encoder: str | None, stack: ExitStack
-) -> "Assistant":
+def _following(sources: "Sources", settings: "Options", stack: ExitStack) -> "Assistant":
     """An assistant follows its index by itself. That of plain files is kept current here."""
     from segue.index.encoder import load_encoder
     from segue.index.store import store_at
     from segue.server.watching import Watcher
 
     if sources.index:
-        return sources.assistant(model, encoder)
+        return sources.assistant(settings)
     watcher = Watcher(sources.paths, sources.exclude)
-    assistant, loaded = sources.assistant(model, encoder), load_encoder(encoder)
+    assistant, encoder = sources.assistant(settings), load_encoder(settings.get("encoder"))
     stack.enter_context(
-        watcher.calling(lambda: sources.write_to(store_at(sources.cache()), loaded))
+        watcher.calling(lambda: sources.write_to(store_at(sources.cache()), encoder))
     )
     return assistant

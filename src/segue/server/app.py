@@ -33,7 +33,7 @@ def create_app(assistant: Assistant, access: Access, workers: Workers) -> FastAP
     app.include_router(api(assistant, workers, metrics))
     explain_errors(app)
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(PAGE / "index.html", headers={"Content-Security-Policy": PAGE_POLICY})
 

@@ -1,17 +1,17 @@
 """What the routes take and give. Fields that segue has no use for are ignored."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from segue.server.citations import without_footer
 from segue.types import Reply, Source
 
 MODEL = "segue"
 MAX_MESSAGES = 10_000
-MAX_PARTS = 1_000
+MAX_PARTS = 20_000  # of all the messages together
 MAX_SOURCES = 100
 
 EXAMPLE = [{"role": "user", "content": "How do I return something?"}]
@@ -26,7 +26,7 @@ class Part(BaseModel):
 
 class Message(BaseModel):
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
-    content: str | Annotated[list[Part], Field(max_length=MAX_PARTS, fail_fast=True)] | None = None
+    content: str | Annotated[list[Part], Field(fail_fast=True)] | None = None
 
     @property
     def text(self) -> str:
@@ -44,6 +44,16 @@ class Conversation(BaseModel):
         examples=[EXAMPLE],
         description="The whole conversation, ending with a message from the user.",
     )
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _has_few_parts(cls, messages: Any) -> Any:
+        """Counted first, since parsing a million of them would hold up every other request."""
+        if isinstance(messages, list):
+            contents = (m.get("content") for m in messages[:MAX_MESSAGES] if isinstance(m, dict))
+            if sum(len(content) for content in contents if isinstance(content, list)) > MAX_PARTS:
+                raise ValueError(f"the contents have more than {MAX_PARTS:,} parts")
+        return messages
 
     def plain(self) -> list[dict[str, str]]:
         return [{"role": message.role, "content": message.text} for message in self.messages]

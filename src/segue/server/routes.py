@@ -1,6 +1,7 @@
 """The API."""
 
 from functools import partial
+from threading import Event
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response, Security
@@ -8,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from segue.abandonment import abandoned
 from segue.assistant import Assistant
 from segue.selection.conversation import Messages, read_messages
 from segue.server import bodies
@@ -72,11 +74,13 @@ def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
             raise HTTPException(404, f"The only model is '{bodies.MODEL}'.")
         return bodies.Model()
 
+    @router.head("/health", include_in_schema=False)
     @router.get("/health")
     async def check_health() -> bodies.Status:
         """Whether the server is alive."""
         return bodies.Status()
 
+    @router.head("/ready", include_in_schema=False)
     @router.get("/ready")
     async def check_readiness() -> bodies.Status:
         """Whether the index can be searched."""
@@ -98,4 +102,6 @@ def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
 
 def _selection(assistant: Assistant, messages: Messages, k: int) -> bodies.Selection:
     sources = assistant.select(messages, k)
+    abandoned.set(unwanted := Event())
+    unwanted.set()  # only the reply's shift is wanted, so no generator need word it
     return bodies.Selection(sources=sources, shift=assistant.reply(messages).shift)

@@ -1,0 +1,14 @@
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_examples_run(http, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    page = Path("docs/serving.md").read_text("utf-8")
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example.replace("http://127.0.0.1:8000", str(http.base_url)), {})
+    printed = capsys.readouterr().out
+    assert "orders.csv, row 4 · orders › Do you ship abroad?" in printed
+    assert printed.count("420 g") == 2
