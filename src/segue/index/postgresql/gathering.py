@@ -22,19 +22,20 @@ class Findings(NamedTuple):
     vector: Floats
     terms: Terms
     hits: list[Hit]
+    by_terms: list[int]
     named: dict[int, float]
 
 
 def search(queries: Queries, text: str, vector: Floats) -> Findings:
     terms, name_terms = queries.terms(lexical.terms_of(text))
-    found = {*queries.nearest(vector, DEPTH), *queries.holding(terms, DEPTH)}
-    hits = queries.ranked(found, vector, terms)[: KEPT[0]]
-    return Findings(vector, terms, hits, queries.named(name_terms, NAMED_TOPICS))
+    by_terms = queries.holding(terms, DEPTH)
+    hits = queries.ranked({*queries.nearest(vector, DEPTH), *by_terms}, vector, terms)[: KEPT[0]]
+    return Findings(vector, terms, hits, by_terms, queries.named(name_terms, NAMED_TOPICS))
 
 
 def gather(queries: Queries, findings: Sequence[Findings], least: int) -> set[int]:
     newest_first, last = findings[::-1], findings[-1]
-    keys = set(queries.sample(BACKGROUND))
+    keys = {*queries.sample(BACKGROUND), *last.by_terms[: KEPT[1]]}
     for age, found in enumerate(newest_first):
         keys.update(hit.key for hit in found.hits[: KEPT[min(age, len(KEPT) - 1)]])
     if len(findings) > 1:

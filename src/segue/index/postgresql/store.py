@@ -70,7 +70,8 @@ class PostgreSQLStore:
             db.execute("SELECT pg_advisory_lock(%s)", key)
 
     def _require_pgvector(self, db: Connection) -> None:
-        query = """SELECT installed_version IS NOT NULL, coalesce(installed_version, default_version)
+        query = """
+            SELECT installed_version IS NOT NULL, coalesce(installed_version, default_version)
             FROM pg_available_extensions WHERE name = 'vector'"""
         is_enabled, version = db.execute(query).fetchone() or (False, "0.0")
         if tuple(map(int, version.split(".")[:2])) < schema.OLDEST_PGVECTOR:
