@@ -21,13 +21,13 @@ from time import perf_counter
 import numpy as np
 
 from segue import Assistant, Passage
-from segue.models.loading import load_model
 from segue.batching import chunks
 from segue.datasets import for_evaluation
 from segue.evaluation.pools import embed_messages
 from segue.index.encoder import DIMENSIONS, Encoder, Floats, load_encoder
 from segue.index.store import store_at
 from segue.index.vectors import CachedEncoder
+from segue.models.loading import load_model
 from segue.types import Document
 
 Figures = dict[str, str]
@@ -107,20 +107,18 @@ def serve_synthetic(location: str, topics: int) -> Figures:
     }
 
 
-def on_dstc9(location: str, data: Path) -> Figures:
+def on_dstc9(location: str, data: Path, every: int) -> Figures:
     dataset, store, model = for_evaluation("dstc9", data), store_at(location), load_model("fast")
     cached = CachedEncoder(encoder := load_encoder())
     store.update(lambda _: {"dstc9": Document("", dataset.passages, [])}, cached)
-    embed_messages(examples := dataset.examples, cached)
+    embed_messages(examples := dataset.examples[::every], cached)
     assistant = Assistant(store.open(cached), model)
     rankings = [[source.id for source in assistant.select(e.messages)] for e in examples]
-    figures = {
-        f"R@{k}": "{:.3f}".format(
-            mean(not e.gold.isdisjoint(ids[:k]) for e, ids in zip(examples, rankings, strict=True))
-        )
-        for k in (1, 5)
-    }
-    timed = [example.messages for example in examples[:: len(examples) // TIMED_TURNS]]
+    figures = {}
+    for k in (1, 5):
+        right = [not e.gold.isdisjoint(ids[:k]) for e, ids in zip(examples, rankings, strict=True)]
+        figures[f"R@{k}"] = f"{mean(right):.3f}"
+    timed = [example.messages for example in examples[:: max(len(examples) // TIMED_TURNS, 1)]]
     return figures | {"Median turn": median_turn(Assistant(store.open(encoder), model), timed)}
 
 
@@ -152,13 +150,14 @@ def main() -> None:
     corpus = parser.add_mutually_exclusive_group(required=True)
     corpus.add_argument("--data", type=Path, help="the folder that holds DSTC9")
     corpus.add_argument("--passages", type=int, metavar="N", help="synthetic, as their vectors are")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="of DSTC9's turns")
     arguments = parser.parse_args()
 
     with TemporaryDirectory() as folder:
         stores = {"Embedded": f"{folder}/kb.segue", "PostgreSQL": arguments.url}
         for row, (name, location) in enumerate(stores.items()):
             if arguments.data:
-                figures = on_dstc9(location, arguments.data)
+                figures = on_dstc9(location, arguments.data, arguments.every)
             else:
                 topics = max(arguments.passages // TOPIC_SIZE, 1)
                 figures = in_own_process(index_synthetic, location, topics)

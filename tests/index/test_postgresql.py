@@ -41,7 +41,8 @@ def _searched(monkeypatch):
     """Limits so low that the hotels are to them what a large corpus is to the real ones."""
     monkeypatch.setattr(corpus, "WHOLE", 0)
     lower = {"DEPTH": 5, "KEPT": (5, 3, 3, 2), "BACKGROUND": 3, "KEPT_OF_A_TOPIC": 4}
-    for name, value in (lower | {"NAMED_TOPICS": 2, "MATCHED_TOPICS": 1}).items():
+    lower |= {"NAMED_TOPICS": 2, "MATCHED_TOPICS": 1, "LEADERS": 1, "REACH": 2}
+    for name, value in lower.items():
         monkeypatch.setattr(gathering, name, value)
     for module in (gathering, queries):
         monkeypatch.setattr(module, "READ_ROWS", 20)
@@ -85,7 +86,7 @@ class TestALargeCorpus:
     def test_a_rare_term_is_found_though_its_vector_is_far(self, url, write, hotels, encoder):
         odd = Passage("odd", "Volcanic basalt cools into hexagonal columns, sample zq77.")
         write(store_at(url), [*hotels[:27], odd])
-        index, _ = store_at(url).open(encoder).match(["Are dogs and pets allowed at a hotel? zq77"])
+        index, _ = store_at(url).open(encoder).match(["The hotel Alder House or Birch House, zq77"])
         assert odd in index.passages
         assert len(index) < 28
 

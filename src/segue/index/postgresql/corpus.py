@@ -27,7 +27,7 @@ class Fetched(NamedTuple):
     passages: list[Passage]
     vectors: dict[int, Floats]
 
-    def index(self) -> Index:
+    def indexed(self) -> Index:
         empty = np.zeros(DIMENSIONS, np.float32)
         return Index.of(
             self.passages,
@@ -55,7 +55,7 @@ class RemoteCorpus:
             found = self._database.read(lambda db: self._read(db, texts, vectors, least))
         except SegueError as error:  # it could be opened, so the fault is not the caller's
             raise UnavailableError(str(error)) from None
-        index = found if isinstance(found, Index) else found.index()
+        index = found if isinstance(found, Index) else found.indexed()
         return index, list(map(index.match, texts, vectors))
 
     def _read(
@@ -66,7 +66,7 @@ class RemoteCorpus:
             return whole
         queries = Queries(db, size)
         if size <= WHOLE:
-            whole = Fetched(*queries.fetch(queries.sample(size))).index()
+            whole = Fetched(*queries.fetch(queries.sample(size))).indexed()
             self._whole = {version: whole}
             return whole
         findings = [

@@ -8,6 +8,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from time import monotonic
 from typing import Any, TypeVar
 
 import psycopg
@@ -15,19 +16,26 @@ import psycopg
 from segue.errors import InputError, SegueError, UnavailableError
 from segue.index.postgresql.address import Address
 
-Connection = psycopg.Connection[tuple[Any, ...]]
 Result = TypeVar("Result")
 
 CONNECTIONS = 8
-PATIENCE = 3  # seconds: for a free connection, for a new one, and for the queries of one turn
+PATIENCE = 3  # seconds: for a free connection, for a new one, and for each query of a turn
 
 # The URL may say otherwise. Keepalives notice a host that vanished without a word.
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "fallback_application_name": "segue",
     "keepalives_idle": 30,
     "keepalives_interval": 5,
     "keepalives_count": 3,
 }
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    asked_at = 0.0
+
+    def execute(self, *arguments: Any, **options: Any) -> psycopg.Cursor[tuple[Any, ...]]:
+        self.asked_at = monotonic()
+        return super().execute(*arguments, **options)
 
 
 class Database:
@@ -84,20 +92,24 @@ class Database:
         patience = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", PATIENCE)}
         parameters = DEFAULTS | patience | self.address.parameters | {"client_encoding": "utf8"}
         # Nothing is prepared: a plan must suit its terms, and PgBouncer may stand in between.
-        return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
+        return Connection.connect(autocommit=True, prepare_threshold=None, **parameters)
 
     @contextmanager
     def _deadline(self, db: Connection) -> Iterator[None]:
         """A server that hangs enforces no timeout, so the line is cut from this end."""
-        is_late = threading.Event()
+        is_done, is_late = threading.Event(), threading.Event()
 
-        def cut() -> None:
+        def watch() -> None:
+            while (left := db.asked_at + PATIENCE - monotonic()) > 0:
+                if is_done.wait(left):
+                    return
             is_late.set()
             with suppress(OSError):
                 line.shutdown(socket.SHUT_RDWR)
 
         with socket.socket(fileno=socket.dup(db.fileno())) as line:
-            (timer := threading.Timer(PATIENCE, cut)).start()
+            db.asked_at = monotonic()
+            (watcher := threading.Thread(target=watch)).start()
             try:
                 yield
             except psycopg.OperationalError:
@@ -105,8 +117,8 @@ class Database:
                     raise self._silent() from None
                 raise
             finally:
-                timer.cancel()
-                timer.join()
+                is_done.set()
+                watcher.join()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """The working set: the passages that the views of `find_candidates` would reach in the corpus."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ DEPTH = 50  # of each message's search, by vector and again by terms
 KEPT = (60, 15, 15, 5)  # of its best: for the last message, the two before it, and the others
 NAMED_TOPICS, MATCHED_TOPICS = 6, 4
 KEPT_OF_A_TOPIC = 25
+LEADERS = 8  # of the last message's best, which bring their neighbours: an answer may span several
+REACH = 5  # neighbours on either side of the passage last used
 BACKGROUND = 30  # passages on other matters, beside which a match stands out
 DECAY, NAME_DECAY = 0.75, 0.9  # for each message further back
 
@@ -41,17 +43,19 @@ def gather(queries: Queries, findings: Sequence[Findings], least: int) -> set[in
     if len(findings) > 1:
         history = sum((f.vector * DECAY**age for age, f in enumerate(newest_first)), last.vector)
         keys.update(queries.nearest(history, KEPT_OF_A_TOPIC))
-        keys.update(queries.around([hit.key for hit in findings[-2].hits[:2]], reach=5))
-    keys.update(queries.around([hit.key for hit in last.hits[:10]], reach=1))
+        keys.update(queries.around([hit.key for hit in findings[-2].hits[:2]], REACH))
 
+    likeliest = last.hits[:LEADERS]
     for topic, size in sorted(queries.holders(_likeliest_topics(newest_first)).items()):
         if size > READ_ROWS:  # its passages were embedded with its name, so they lie near that
             keys.update(queries.nearest(last.vector + queries.name_vector(topic), KEPT_OF_A_TOPIC))
         elif size > KEPT_OF_A_TOPIC:
             hits = queries.ranked(queries.within(topic), last.vector, last.terms)
             keys.update(hit.key for hit in hits[:KEPT_OF_A_TOPIC])
+            likeliest += hits[:2]
         else:
             keys.update(queries.within(topic))
+    keys.update(queries.around([hit.key for hit in likeliest], REACH // 2))
 
     if least > KEPT[0]:
         keys.update(queries.nearest(last.vector, least))
@@ -62,7 +66,7 @@ def gather(queries: Queries, findings: Sequence[Findings], least: int) -> set[in
 
 def _likeliest_topics(newest_first: Sequence[Findings]) -> set[int]:
     named: dict[int, float] = {}
-    matched: dict[int, float] = Counter()
+    matched: dict[int, float] = defaultdict(float)
     for age, found in enumerate(newest_first):
         for topic, score in found.named.items():
             named[topic] = max(named.get(topic, 0), score * NAME_DECAY**age)

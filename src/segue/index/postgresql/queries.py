@@ -132,12 +132,14 @@ class Queries:
         return unpacked(vector)
 
     def around(self, keys: Iterable[int], reach: int) -> list[int]:
-        """The neighbours on either side, in the same topic and file."""
+        """The neighbours on either side within a topic, and what follows in the file."""
         beside = "SELECT key FROM segue_passages WHERE topic = own.topic AND file = own.file"
         query = f"""
             SELECT near.key FROM segue_passages own, LATERAL (
                 ({beside} AND place < own.place ORDER BY place DESC LIMIT %(reach)s)
                 UNION ALL ({beside} AND place > own.place ORDER BY place LIMIT %(reach)s)
+                UNION ALL SELECT key FROM segue_passages
+                WHERE file = own.file AND place BETWEEN own.place AND own.place + %(reach)s
             ) near WHERE own.key = ANY(%(keys)s::int8[])"""
         return self._keys(query, {"keys": list(keys), "reach": reach})
 

@@ -41,6 +41,7 @@ CREATE UNLOGGED TABLE segue_drafts (LIKE segue_vectors INCLUDING ALL);
 # Built once the first passages are in, which is several times faster than filling them row by row.
 INDEXES = f"""
 CREATE INDEX ON segue_passages (text, key);
+CREATE INDEX ON segue_passages (file, place);
 CREATE INDEX ON segue_passages (topic, file, place);
 CREATE INDEX ON segue_passages USING gin (terms) WITH (fastupdate = off);
 CREATE INDEX ON segue_topics USING gin (terms) WITH (fastupdate = off);
