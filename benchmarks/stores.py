@@ -3,7 +3,7 @@
     python benchmarks/stores.py --url postgresql://... --data DIR
     python benchmarks/stores.py --url postgresql://... --passages 1000000
 
-It replaces the index at that URL. Prints Markdown. docs/postgresql.md holds the current figures.
+It replaces the index at that URL. Prints Markdown.
 """
 
 import argparse

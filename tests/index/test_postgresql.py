@@ -258,3 +258,15 @@ def test_what_is_missing_is_named(cluster, url, write, passages, sql, monkeypatc
     monkeypatch.setattr(schema, "OLDEST_PGVECTOR", (99, 0))
     with pytest.raises(SegueError, match=r"needs pgvector 99\.0 or later"):
         write(plain, passages)
+
+
+@pytest.mark.usefixtures("_searched")
+def test_a_working_set_weighs_as_the_corpus_does(hotels_url, hotel_index, encoder):
+    part, [match] = store_at(hotels_url).open(encoder).match(["Is there parking?"])
+    rows = [hotel_index.passages.index(passage) for passage in part.passages]
+    ours, theirs = part.outline, hotel_index.outline
+    assert len(part) < len(hotel_index)
+    assert ours.specificity[ours.lineage] == pytest.approx(theirs.specificity[theirs.lineage[rows]])
+    assert part.tables.terms.find(match.terms).query_idf == pytest.approx(
+        hotel_index.tables.terms.find(match.terms).query_idf
+    )

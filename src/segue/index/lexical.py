@@ -5,8 +5,8 @@ import threading
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import count, pairwise
 from typing import Self
@@ -107,6 +107,14 @@ class Postings:
             lateness.astype(np.float32),
             np.bincount(row, idf[term], size).astype(np.float32) + 1e-6,
         )
+
+    def reweighted(self, holding: Mapping[str, int], texts: int) -> Self:
+        """With the IDF that these terms have among more texts, for scoring a query of them."""
+        wanted = _hashes(holding)
+        _, own, given = np.intersect1d(self.keys, wanted, return_indices=True)
+        idf = self.idf.copy()
+        idf[own] = _idf(np.array(list(holding.values()))[given], texts)
+        return replace(self, idf=idf)
 
     def find(self, query: Iterable[str]) -> "Hits":
         wanted = _hashes(dict.fromkeys(query))

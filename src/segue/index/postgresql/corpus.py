@@ -2,37 +2,21 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from segue.errors import SegueError, UnavailableError
 from segue.index.corpus import message_vectors
-from segue.index.encoder import DIMENSIONS, Encoder, Floats
+from segue.index.encoder import Encoder, Floats
 from segue.index.postgresql.database import Connection, Database
 from segue.index.postgresql.gathering import Findings, gather, search
 from segue.index.postgresql.queries import Queries
 from segue.index.postgresql.schema import Header, enter_filled, key_of
 from segue.index.search import Index, Match
 from segue.index.stored import check_encoder
-from segue.types import Passage
 
 WHOLE = 500  # passages: a corpus no larger is its own working set
 CACHED_SEARCHES = 1024  # about 12 MB
-
-
-class Fetched(NamedTuple):
-    passages: list[Passage]
-    vectors: dict[int, Floats]
-
-    def indexed(self) -> Index:
-        empty = np.zeros(DIMENSIONS, np.float32)
-        return Index.of(
-            self.passages,
-            lambda texts: np.stack([self.vectors[key_of(t)] if t else empty for t in texts]),
-        )
 
 
 class RemoteCorpus:
@@ -52,27 +36,29 @@ class RemoteCorpus:
     def match(self, texts: Sequence[str], least: int = 0) -> tuple[Index, list[Match]]:
         vectors = list(map(self._vector, texts))  # before a connection is taken
         try:
-            found = self._database.read(lambda db: self._read(db, texts, vectors, least))
+            build = self._database.read(lambda db: self._read(db, texts, vectors, least))
         except SegueError as error:  # it could be opened, so the fault is not the caller's
             raise UnavailableError(str(error)) from None
-        index = found if isinstance(found, Index) else found.indexed()
+        index = build()  # after the connection is given back
         return index, list(map(index.match, texts, vectors))
 
     def _read(
         self, db: Connection, texts: Sequence[str], vectors: Sequence[Floats], least: int
-    ) -> Index | Fetched:
+    ) -> Callable[[], Index]:
         version, size, *_ = self._header(db)
         if whole := self._whole.get(version):
-            return whole
+            return lambda: whole
         queries = Queries(db, size)
         if size <= WHOLE:
-            whole = Fetched(*queries.fetch(queries.sample(size))).indexed()
+            whole = queries.fetch(queries.sample(size)).indexed((), {}, size)
             self._whole = {version: whole}
-            return whole
+            return lambda: whole
         findings = [
             self._search(queries, version, *message) for message in zip(texts, vectors, strict=True)
         ]
-        return Fetched(*queries.fetch(gather(queries, findings, min(int(least), size))))
+        fetched = queries.fetch(gather(queries, findings, min(int(least), size)))
+        stems = {stem for found in findings for stem in found.terms.stems}
+        return partial(fetched.indexed, stems, queries.holders(fetched.counted_keys(stems)), size)
 
     def _header(self, db: Connection) -> Header:
         header = enter_filled(db, self._database.address)

@@ -11,7 +11,7 @@ from segue.index.postgresql.queries import READ_ROWS, Hit, Queries, Terms
 DEPTH = 50  # of each message's search, by vector and again by terms
 KEPT = (60, 15, 15, 5)  # of its best: for the last message, the two before it, and the others
 NAMED_TOPICS, MATCHED_TOPICS = 6, 4
-KEPT_OF_A_TOPIC = 25
+KEPT_OF_A_TOPIC = 40
 LEADERS = 8  # of the last message's best, which bring their neighbours: an answer may span several
 REACH = 5  # neighbours on either side of the passage last used
 BACKGROUND = 30  # passages on other matters, beside which a match stands out

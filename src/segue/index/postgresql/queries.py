@@ -10,6 +10,7 @@ from segue.index import lexical
 from segue.index.encoder import DIMENSIONS, Floats
 from segue.index.postgresql.database import Connection
 from segue.index.postgresql.schema import key_of, name_key, unpacked
+from segue.index.postgresql.working_set import WorkingSet
 from segue.index.search import LEXICAL_WEIGHT
 from segue.types import Passage
 
@@ -38,6 +39,7 @@ _LEXICAL = f"""{_HELD} / (1 + {lexical.K1} * (
 class Terms(NamedTuple):
     """Those of a message that the index has, rarest first."""
 
+    stems: list[str]
     keys: list[int]
     holders: list[int]
     idf: list[float]
@@ -68,7 +70,7 @@ class Queries:
 
     def terms(self, stems: Sequence[str]) -> tuple[Terms, Terms]:
         """As passages hold them, and as the names of topics do."""
-        in_passages, in_names = set(map(key_of, stems)), set(map(name_key, stems))
+        in_passages, in_names = ({key(stem): stem for stem in stems} for key in (key_of, name_key))
         holders = self.holders(in_passages | in_names)
         return self._rarest(in_passages, holders), self._rarest(in_names, holders)
 
@@ -148,8 +150,8 @@ class Queries:
         query = "SELECT key FROM segue_passages ORDER BY key LIMIT %(count)s"
         return self._keys(query, {"count": min(count, self._passages)})
 
-    def fetch(self, keys: Iterable[int]) -> tuple[list[Passage], dict[int, Floats]]:
-        """In the corpus's order, with the vectors that an index of them needs, by `key_of`."""
+    def fetch(self, keys: Iterable[int]) -> WorkingSet:
+        """In the corpus's order, with the vectors that an index of them needs."""
         query = """
             SELECT passage, text, (SELECT vector FROM segue_vectors WHERE key = own.text)
             FROM segue_passages own WHERE key = ANY(%s::int8[])
@@ -160,12 +162,13 @@ class Queries:
         query = "SELECT key, vector FROM segue_labels WHERE key = ANY(%s::int8[])"
         stored = self._db.execute(query, [list(map(key_of, labels))], binary=True).fetchall()
         stored += [row[1:] for row in rows]
-        return passages, {key: unpacked(vector) for key, vector in stored}
+        return WorkingSet(passages, {key: unpacked(vector) for key, vector in stored})
 
-    def _rarest(self, keys: set[int], holders: Mapping[int, int]) -> Terms:
-        rarest = sorted(keys & holders.keys(), key=lambda key: (holders[key], key))[:RANKED_TERMS]
+    def _rarest(self, stems: Mapping[int, str], holders: Mapping[int, int]) -> Terms:
+        rarest = sorted(stems.keys() & holders, key=lambda key: (holders[key], key))[:RANKED_TERMS]
         counts = [holders[key] for key in rarest]
-        return Terms(rarest, counts, np.log1p(self._passages / np.array(counts)).tolist())
+        idf = np.log1p(self._passages / np.array(counts)).tolist()
+        return Terms([stems[key] for key in rarest], rarest, counts, idf)
 
     def _keys(self, query: str, parameters: Mapping[str, object]) -> list[int]:
         return [key for (key,) in self._db.execute(query, parameters).fetchall()]

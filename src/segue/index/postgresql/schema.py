@@ -9,6 +9,7 @@ import numpy as np
 
 from segue.errors import InputError, SegueError
 from segue.index.encoder import DIMENSIONS, Floats
+from segue.index.outline import DEPTH
 from segue.index.postgresql.address import Address
 from segue.index.postgresql.database import Connection
 from segue.index.stored import check_format
@@ -104,6 +105,15 @@ def key_of(text: str) -> int:
 def topic_key(topic: Sequence[str]) -> int:
     """A passage holds the keys of its topics among its terms, so one index finds both."""
     return key_of(json.dumps(topic))
+
+
+def topic_keys(topic: tuple[str, ...]) -> list[int]:
+    return list(map(topic_key, lineage_of(topic)))
+
+
+def lineage_of(topic: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The topic and those above it, as far up as the outline goes."""
+    return [topic[:length] for length in range(len(topic), 0, -1)][:DEPTH]
 
 
 def name_key(term: str) -> int:

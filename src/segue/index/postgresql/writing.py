@@ -12,10 +12,9 @@ from psycopg.errors import Diagnostic
 
 from segue.index import lexical
 from segue.index.encoder import Encoder
-from segue.index.outline import DEPTH
 from segue.index.postgresql import schema
 from segue.index.postgresql.database import Connection
-from segue.index.postgresql.schema import key_of, name_key, topic_key
+from segue.index.postgresql.schema import key_of, lineage_of, name_key, topic_key, topic_keys
 from segue.index.search import indexed_text
 from segue.index.stored import Documents, passages_of
 from segue.index.vectors import BATCHES_IN_A_COMMIT
@@ -74,7 +73,7 @@ def _contents(documents: Documents) -> Contents:
         files[file] = position, json.dumps({"name": name, "fingerprint": fingerprint, "gaps": gaps})
         for place, passage in enumerate(held):
             placed[key_of(f"{file} {place}")] = file, place, passage
-    topics = {above for topic in {p.topic for p in passages} for above in _lineage(topic)}
+    topics = {above for topic in {p.topic for p in passages} for above in lineage_of(topic)}
     labels = {p.title for p in passages if p.title} | {topic[-1] for topic in topics}
     return Contents(
         files,
@@ -83,10 +82,6 @@ def _contents(documents: Documents) -> Contents:
         vectors={key_of(text): text for text in map(indexed_text, passages)},
         labels={key_of(label): label for label in sorted(labels)},
     )
-
-
-def _lineage(topic: tuple[str, ...]) -> list[tuple[str, ...]]:
-    return [topic[:length] for length in range(len(topic), 0, -1)][:DEPTH]
 
 
 def _draft_vectors(db: Connection, old: Contents, new: Contents, encoder: Encoder) -> int:
@@ -141,7 +136,7 @@ def _write_searched(db: Connection, old: Contents, new: Contents) -> None:
                 file, place, passage = new.passages[key]
                 text, topic = indexed_text(passage), topic_key(passage.topic)
                 terms = list(map(term_key, dict.fromkeys(lexical.terms_of(text))))
-                terms += map(topic_key, _lineage(passage.topic))
+                terms += topic_keys(passage.topic)
                 holders.update(terms)
                 yield key, file, place, topic, key_of(text), terms, schema.passage_json(passage)
                 bar.update()
