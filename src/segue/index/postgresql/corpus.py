@@ -46,11 +46,11 @@ class RemoteCorpus:
         self, db: Connection, texts: Sequence[str], vectors: Sequence[Floats], least: int
     ) -> Callable[[], Index]:
         version, size, *_ = self._header(db)
-        if whole := self._whole.get(version):
-            return lambda: whole
         queries = Queries(db, size)
         if size <= WHOLE:
-            whole = queries.fetch(queries.sample(size)).indexed((), {}, size)
+            whole = self._whole.get(version) or queries.fetch(queries.sample(size)).indexed(
+                (), {}, size
+            )
             self._whole = {version: whole}
             return lambda: whole
         findings = [
