@@ -89,10 +89,9 @@ class Database:
         return None
 
     def _connect(self) -> Connection:
-        patience: dict[str, Any] = {
-            "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", PATIENCE)
-        }
-        parameters = DEFAULTS | patience | self.address.parameters | {"client_encoding": "utf8"}
+        patience = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", PATIENCE)}
+        parameters: dict[str, Any] = {**DEFAULTS, **patience, **self.address.parameters}
+        parameters["client_encoding"] = "utf8"
         # Nothing is prepared: a plan must suit its terms, and PgBouncer may stand in between.
         return Connection.connect(autocommit=True, prepare_threshold=None, **parameters)
 
