@@ -98,6 +98,32 @@ def test_a_documents_passage_can_be_named(read, handbook, start):
     assert read(content, handbook).examples[0].gold == {f"{handbook.as_posix()}/orders.csv#3"}
 
 
+def test_the_example_files_passages_are_recovered_without_its_quotes(read, handbook, caplog):
+    text = (ROOT / "examples" / "dialogues.jsonl").read_text("utf-8")
+    gold = {(e.dialogue, len(e.turns)): e.gold for e in read(text, handbook).examples}
+    assert not caplog.records
+    plain = read(text.replace('"quote"', '"ignored"'), handbook)
+    right = [e.gold <= gold.get((e.dialogue, len(e.turns)), set()) for e in plain.examples]
+    assert plain.recovered == len(right) > 0.7 * len(gold)
+    assert sum(right) > 0.9 * len(right)
+    assert f"{plain.recovered} of the {plain.plain_replies} replies" in caplog.text
+
+
+def test_the_talk_around_a_reply_settles_its_passage_but_cannot_supply_one(read, hotels):
+    passages = [{"id": p.id, "text": p.text, "title": p.title, "topic": p.topic} for p in hotels]
+    said = [
+        *("Can my dog come to Elm House?", "Yes, dogs can stay the night."),
+        *("Is Elm House near the sea?", "Let me ask a colleague and ring you back."),
+        *("Thanks for the parking tip.", "Enjoy the park!"),
+    ]
+    roles = ["Customer", "Agent"] * 3
+    plain = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
+    labelled = [user("Gym?"), assistant("Yes.", passage="Oak/4"), *plain[:2]]
+    dataset = read(lines({"passages": passages}, {"messages": plain}, {"messages": labelled}))
+    assert [e.source for e in dataset.examples] == ["Elm/0", "Oak/4"]
+    assert (dataset.recovered, dataset.plain_replies) == (1, 3)
+
+
 SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),

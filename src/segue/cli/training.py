@@ -74,7 +74,12 @@ def train(
     encoder: str | None,
     as_json: bool,
 ) -> None:
-    """Train a model. MODEL is 'take', 'targ' or 'fast'."""
+    """Train a model. MODEL is 'take', 'targ' or 'fast'.
+
+    Given only files of your own dialogues, 'fast' tunes the shipped weights, and prints its
+    accuracy before and after on a fifth of the dialogues, which it holds out. Plain transcripts
+    will do: each reply's passage is recovered from its words.
+    """
     require("Training", "torch", "accelerate", "transformers")
     from segue import datasets
     from segue.index.encoder import load_encoder
@@ -110,18 +115,44 @@ def train(
     else:
         if ablation or changes:
             raise click.UsageError("--ablation and --set are for take and targ.")
-        from segue.training import fast
+        from segue.datasets.dialogue_file import OwnDialogues
+        from segue.training import fast, tuning
 
         settings = replace(_preset(fast.PRESETS, preset), max_steps=max_steps, seed=seed)
-        summary = fast.train_fast(*inputs(names or tuple(fast.SCENES_PER_EXAMPLE)), settings)
+        given = inputs(names or tuple(fast.SCENES_PER_EXAMPLE))
+        own = [corpus for corpus in given[0] if isinstance(corpus, OwnDialogues)]
+        if len(own) == len(given[0]):
+            gentle = replace(_preset(tuning.PRESETS, preset), max_steps=max_steps, seed=seed)
+            summary = tuning.tune_fast(own, *given[1:], gentle)
+        else:
+            summary = fast.train_fast(*given, settings)
 
     if os.environ.get("RANK", "0") != "0":  # of several processes, only the first speaks
         return
+    if summary.get("tuned") is False:
+        logger.warning(
+            "Tuning did worse on the held-out turns, so %s has the shipped weights.", out
+        )
     if as_json:
         print_json({"model": model, "out": str(out), **summary})
+    elif "held_out" in summary:
+        click.echo(f"Wrote {inert(str(out))}. {_before_and_after(**summary['held_out'])}")
     else:
         accuracy = summary["held_out_accuracy"]
         click.echo(f"Wrote {inert(str(out))}. R@1 on held-out conversations is {accuracy:.3f}.")
+
+
+def _before_and_after(
+    turns: int, dialogues: int, before: float, after: float, margin: float | None
+) -> str:
+    told = (
+        f"R@1 on held-out turns was {before:.3f} before tuning, and {after:.3f} after.\n"
+        f"Turns held out: {turns:,}. Dialogues held out: {dialogues:,}."
+    )
+    if margin is None:
+        return f"{told} That is too few to tell a gain from chance."
+    chance = ", so it may be chance" if abs(after - before) <= margin else ""
+    return f"{told} The change is {after - before:+.3f} ± {margin:.3f}{chance}."
 
 
 def _preset(presets: dict[str, Settings], name: str | None) -> Settings:

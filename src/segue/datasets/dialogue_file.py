@@ -1,7 +1,9 @@
 """A user's own dialogues, in the format that docs/datasets.md describes."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import dropwhile, groupby
 from pathlib import Path
 from typing import Any
@@ -9,15 +11,26 @@ from typing import Any
 from segue.datasets.citations import Citations
 from segue.datasets.example import Dataset, Example, Utterance, examples_in
 from segue.datasets.records import records
+from segue.datasets.recovery import Recovery
 from segue.documents import read_paths, read_text
 from segue.errors import InputError, MissingPathError
+from segue.progress import progress
 from segue.selection.conversation import IGNORED_ROLES, MAX_MESSAGE_CHARACTERS
 from segue.types import Passage
 
 MAX_MESSAGES = 500  # each example holds its history, so a dialogue costs the square of its length
+ROLES = {"customer": "user", "agent": "assistant"}  # as help desks export them
+
+logger = logging.getLogger(__name__)
 
 
-def read(path: Path, documents: Path | None) -> Dataset:
+@dataclass(frozen=True, slots=True)
+class OwnDialogues(Dataset):
+    plain_replies: int = 0  # in the dialogues that name no passage
+    recovered: int = 0  # those of them whose passage was found
+
+
+def read(path: Path, documents: Path | None) -> OwnDialogues:
     """`documents` are the corpus, unless the file holds its own passages."""
     if not path.exists():
         raise MissingPathError(path)
@@ -31,16 +44,40 @@ def read(path: Path, documents: Path | None) -> Dataset:
         citations = Citations(read_paths([documents]).passages, documents.expanduser())
     else:
         citations = Citations(passages)
-    examples: list[Example] = []
-    for number, (line, messages) in enumerate(dialogues, 1):
+    held = []
+    for line, messages in dialogues:
         with _telling(f"Cannot read {path}: line {line}: ", "."):
-            examples += examples_in(f"{path.name}/{number}", _utterances(messages, citations))
+            held.append(list(_utterances(messages, citations)))
+    plain = [dialogue for dialogue in held if not any(said.gold for said in dialogue)]
+    replies = sum(said.role == "assistant" for dialogue in plain for said in dialogue)
+    recovered = _recover(plain, citations.passages) if replies else 0
+    examples: list[Example] = []
+    for number, dialogue in enumerate(held, 1):
+        examples += examples_in(f"{path.name}/{number}", dialogue)
     if not examples:
         raise InputError(
             f"Cannot read {path}: from line {dialogues[0][0]} on, "
-            'no reply to a user has a "quote" or a "passage" to say what it rested on.'
+            'no reply to a user has a "quote" or a "passage", or words that match the documents.'
         )
-    return Dataset(path.name, citations.passages, examples)
+    if replies:
+        counts = f"{recovered:,} of the {replies:,} replies"
+        logger.warning("Recovered the passages of %s in %s that name none.", counts, path)
+    return OwnDialogues(
+        path.name, citations.passages, examples, plain_replies=replies, recovered=recovered
+    )
+
+
+def _recover(dialogues: list[list[Utterance]], passages: list[Passage]) -> int:
+    """Grounds, in place, the replies whose passage can be found, and counts them."""
+    recovery, count = Recovery(passages), 0
+    with progress("Recovering passages", len(dialogues), "dialogues") as bar:
+        for dialogue in dialogues:
+            for at, source in enumerate(list(recovery.sources(dialogue))):
+                if source:
+                    dialogue[at] = dialogue[at]._replace(gold=(source.id,), topic=_topic(source))
+                    count += 1
+            bar.update()
+    return count
 
 
 @contextmanager
@@ -97,6 +134,7 @@ def _utterance(message: object, citations: Citations) -> Utterance | None:
     if not isinstance(message, dict):
         raise InputError('there is no object with a "role" and a "content"')
     role = _text(message.get("role"), "role").lower()
+    role = ROLES.get(role, role)
     if role in IGNORED_ROLES:
         return None
     if role not in ("user", "assistant"):
@@ -119,12 +157,15 @@ def _reply(text: str, message: dict[str, Any], citations: Citations) -> Utteranc
     gold = [citations.named(id_) for id_ in _texts(message, "passage")]
     gold = gold or [citations.quoted(quote, pool) for quote in _texts(message, "quote")]
     if not gold:
-        return Utterance("assistant", text) if text else None  # a call to a tool has no text
+        return Utterance("assistant", text, pool=pool) if text else None  # a tool call has no text
     ids = tuple(passage.id for passage in gold)
     if pool and (outside := set(ids).difference(pool)):
         raise InputError(f'the "pool" lacks the passage {min(outside)!r:.80}')
-    topic = repr(gold[0].topic or gold[0].title or gold[0].id)
-    return Utterance("assistant", text or gold[0].text, ids, topic, pool)
+    return Utterance("assistant", text or gold[0].text, ids, _topic(gold[0]), pool)
+
+
+def _topic(passage: Passage) -> str:
+    return repr(passage.topic or passage.title or passage.id)
 
 
 def _joined(run: list[Utterance]) -> Utterance:

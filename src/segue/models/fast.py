@@ -1,14 +1,17 @@
 """The parameters and the loss of the `fast` selector. Its network is in selection/network.py."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from segue.selection import network
-from segue.selection.fast import FastSelector
+from segue.selection.fast import PULL_TO_PLAIN_SEARCH, ROUTE_TEMPERATURE, FastSelector
 from segue.selection.features import Features
+from segue.selection.folder import WEIGHTS
 
 TORCH = network.Operations(torch.relu, torch.tanh, torch.softmax, torch.cat)
 IMPOSSIBLE = -1e4  # as a logit
@@ -32,6 +35,15 @@ class FastModel(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(nn.Linear(*shape) for shape in network.LAYERS.values())
 
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        FastSelector.load(folder)  # which checks it
+        model, stored = cls(), load_file(folder / WEIGHTS)
+        with torch.no_grad():
+            for name, weight in model.weights().items():
+                weight.copy_(stored[name])
+        return model
+
     def weights(self) -> dict[str, Tensor]:
         weights: dict[str, Tensor] = {}
         for name, layer in zip(network.LAYERS, self.layers, strict=True):
@@ -45,8 +57,15 @@ class FastModel(nn.Module):
     def forward(self, batch: Batch) -> network.Output:
         return network.forward(self.weights(), batch.features, TORCH, batch.log_counts)
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch, *, is_hedged: bool = False) -> Tensor:
+        """`is_hedged` takes the loss of the choice that `FastSelector` makes of the output."""
         output = self(batch)
+        if is_hedged:
+            cosine = batch.features.pairs[:, -1, :, 0]
+            output = output._replace(
+                shifted=output.shifted + PULL_TO_PLAIN_SEARCH * cosine,
+                route=output.route / ROUTE_TEMPERATURE,
+            )
         shifted, inherited = (
             (logits.log_softmax(-1) + ~batch.gold * IMPOSSIBLE).logsumexp(-1)
             for logits in (output.shifted, output.inherited)

@@ -48,7 +48,10 @@ class FastTask(Task[Sample]):
 
     def forward(self, items: Sequence[Sample], done: float) -> Tensor:
         rng = Random(random.random())
-        return self.model.loss(self._batch([thin(sample, rng) for sample in items]))
+        return self.loss(self._batch([thin(sample, rng) for sample in items]))
+
+    def loss(self, batch: Batch) -> Tensor:
+        return self.model.loss(batch)
 
     def scores(self, items: Sequence[Sample]) -> list[float]:
         """Accuracy, on the conversations that have an answer."""

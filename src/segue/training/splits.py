@@ -1,9 +1,11 @@
 """Which examples are fitted, and which choose the best epoch."""
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 from segue.datasets import Dataset, Example
@@ -25,6 +27,20 @@ def hold_out(dataset: Dataset) -> tuple[Dataset, Dataset]:
         replace(dataset, examples=examples, development=[]),
         replace(dataset, examples=held_out, development=[]),
     )
+
+
+def set_aside(dataset: Dataset, one_in: int) -> tuple[list[list[Example]], list[list[Example]]]:
+    """Dialogues to fit on, and an exact share of others. Both are in an order that looks random.
+
+    Dialogues with the same questions stay together, or a log's repeats would be on both sides.
+    """
+    alike = defaultdict(list)
+    for dialogue in dialogues_of(dataset.examples):
+        asked = [turn.text.casefold() for turn in dialogue[-1].turns if turn.role == "user"]
+        alike[zlib.crc32(ascii(asked).encode())].append(dialogue)
+    groups = [alike[digest] for digest in sorted(alike)]
+    count = math.ceil(len(groups) / one_in)
+    return list(chain(*groups[count:])), list(chain(*groups[:count]))
 
 
 def dialogues_of(examples: Iterable[Example]) -> list[list[Example]]:
