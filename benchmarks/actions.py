@@ -41,7 +41,8 @@ class Bench:
     def bot(
         self, passages: Sequence[Passage], least: float = 0.5, *, fast: bool = False
     ) -> Assistant:
-        return Assistant(LoadedCorpus.of(passages, self.encoder), self.load(fast), least)
+        model = self.load(fast)._replace(encoder=load_encoder())
+        return Assistant(LoadedCorpus.of(passages, self.encoder), model, least)
 
     def some(self, items: Sequence) -> Sequence:
         return items[:: max(len(items) // self.most, 1)]

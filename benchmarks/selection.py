@@ -7,6 +7,7 @@ Prints Markdown. docs/benchmarks.md explains the sets and holds the current figu
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -83,8 +84,10 @@ def time_turns(index: Index, encoder: Encoder, model: Model, dataset: Dataset) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
-    parser.add_argument("--model", help="a folder that `segue train` wrote")
+    parser.add_argument("--model", help="'fast', or a folder that `segue train` wrote")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="some of the sets")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="every Nth turn")
+    parser.add_argument("--pipeline", action="store_true", help="also a reranker: 3 s a turn")
     arguments = parser.parse_args()
 
     encoder, model = load_encoder(), load_model(arguments.model)
@@ -94,6 +97,7 @@ def main() -> None:
         parser.error(f"choose from {', '.join(available)}")
     for name in arguments.only or available:
         dataset = available[name]()
+        dataset = replace(dataset, examples=dataset.examples[:: arguments.every])
         index = Index.of(dataset.passages, cached.embed)
         embed_messages(dataset.examples, cached)
         made = predict(
@@ -101,6 +105,10 @@ def main() -> None:
         )
         reports = {"segue": report(made, dataset.examples)}
         reports |= evaluate_baselines(index, cached, dataset.examples)
+        if arguments.pipeline:
+            from pipeline import evaluate_pipelines
+
+            reports |= evaluate_pipelines(index, cached, dataset.examples)
         print(f"### {name}: {len(index):,} passages\n\n{table(reports)}\n")
         print(time_turns(index, encoder, model, dataset), end="\n\n", flush=True)
 

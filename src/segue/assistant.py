@@ -16,9 +16,9 @@ from segue.replying.actions import LEAST_ANSWERABLE, as_asked
 from segue.replying.intents import COURTESIES
 from segue.replying.replier import Replier, Turn
 from segue.selection.candidates import find_candidates
-from segue.selection.context import read_context
+from segue.selection.context import Context, read_context
 from segue.selection.conversation import Messages, read_messages
-from segue.types import Passage, Reply, Source, source_of
+from segue.types import Message, Passage, Reply, Source
 
 
 class Options(TypedDict, total=False):
@@ -41,7 +41,7 @@ class Assistant:
         self, corpus: Corpus, model: Model, min_confidence: float = LEAST_ANSWERABLE
     ) -> None:
         self._corpus, self._selector, self._intents = corpus, model.selector, model.intents
-        self._replier = Replier(model.responder, min_confidence, model.has_generator)
+        self._replier = Replier(model.responder, min_confidence, model.has_generator, model.encoder)
 
     @classmethod
     def from_files(cls, paths: PathLike | Iterable[PathLike], **options: Unpack[Options]) -> Self:
@@ -63,17 +63,7 @@ class Assistant:
 
     def select(self, messages: Messages, k: int = 5) -> list[Source]:
         """The best `k` passages for the last message, even where `reply` would abstain."""
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
-        context = read_context(self._corpus, as_asked(read_messages(messages)), k)
-        candidates = find_candidates(context)
-        probabilities = self._selector.rank(context, candidates).probabilities
-        best = top(probabilities, k)
-        scores = dict(zip(candidates[best], probabilities[best].tolist(), strict=True))
-        if k > len(candidates):  # the rest follow in the order of plain search
-            for row in top(context.matches[-1].hybrid, k):
-                scores.setdefault(row, 0.0)
-        return [source_of(context.index.passages[row], s) for row, s in scores.items()][:k]
+        return self._select(messages, k)[0]
 
     def reply(self, messages: Messages) -> Reply:
         """What to say to the last message, and the sources that it rests on."""
@@ -82,11 +72,25 @@ class Assistant:
         intent, chance = self._intents.of(context.matches[-1])
         if intent in COURTESIES:
             return Reply(COURTESIES[intent], "smalltalk", [], shift=0.0, confidence=chance)
-        candidates = find_candidates(context)
-        turn = Turn(said, context, candidates, self._selector.rank(context, candidates))
+        turn = self._ranked(said, context)
         if intent == "more" and len(said) > 1:
             return self._replier.to_request_for_more(turn)
         return self._replier.to_question(turn)
+
+    def _select(self, messages: Messages, k: int) -> tuple[list[Source], float]:
+        """With the shift, for the server."""
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
+        said = as_asked(read_messages(messages))
+        turn = self._ranked(said, context := read_context(self._corpus, said, k))
+        rows = turn.likeliest(k)
+        if k > len(rows):  # the rest follow in the order of plain search
+            rows = list(dict.fromkeys([*rows, *top(context.matches[-1].hybrid, k).tolist()]))[:k]
+        return list(map(turn.source, rows)), turn.shift
+
+    def _ranked(self, said: list[Message], context: Context) -> Turn:
+        candidates = find_candidates(context)
+        return Turn(said, context, candidates, self._selector.rank(context, candidates))
 
 
 def assemble(
@@ -101,4 +105,5 @@ def assemble(
     model = load_model(
         options.get("model"), options.get("generator"), options.get("generator_model")
     )
-    return corpus_with(load_encoder(options.get("encoder"))), model, least
+    encoder = load_encoder(options.get("encoder"))
+    return corpus_with(encoder), model._replace(encoder=encoder), least

@@ -64,20 +64,6 @@ class Reply:
     choices: list[str] = field(default_factory=list)  # the answers to a clarifying question
 
 
-def source_of(passage: Passage, score: float, quote: str | None = None) -> Source:
-    return Source(
-        id=passage.id,
-        quote=passage.text if quote is None else quote,
-        title=passage.title,
-        topic=passage.topic,
-        file=passage.file,
-        page=passage.page,
-        row=passage.row,
-        score=score,
-        passage=passage.text,
-    )
-
-
 class Columns(NamedTuple):
     """A table's columns by their headers, where the usual names would not find them."""
 

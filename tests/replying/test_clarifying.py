@@ -54,3 +54,13 @@ def test_a_choice_may_itself_need_clarifying(bot, converse):
 )
 def test_only_a_choice_is_joined_to_the_question(answer, asked):
     assert completed("Why?", question_about(["Kettle", "Toaster"]), answer) == asked
+
+
+def test_a_section_that_only_asks_offers_its_parts(tmp_path, converse):
+    (tmp_path / "club.md").write_text(
+        "## Memberships\n\nWhich membership would you like to hear about?\n\n"
+        "### Gold\n\nIt includes the sauna.\n\n### Silver\n\nIt includes the pool.\n\n"
+        "## Parking\n\nParking is free.\n"
+    )
+    asked, answered = converse(Assistant.from_files(tmp_path), "Memberships?", "silver")
+    assert (asked.choices, answered.text) == (["Gold", "Silver"], "It includes the pool.")

@@ -15,6 +15,8 @@ from segue.replying.units import units_of
         ["Run it.\n\n```\nmake. Now\n\nDone. Really\n```\n\n", "Logs are kept."],
         ["Returns are free. However, sale items are final. ", "Refunds take a week."],
         ["Hello. ", "If it leaks, unplug it. You get a new one. ", "Call us."],
+        ["Hello. ", "Call us:\n\nPhone: 123\n\nFax: 456"],
+        ["Hello. ", "For guests the\n\nfee is $5. ", "Bye."],
         ["Is it safe? Yes. ", "Children may use it."],
     ],
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from segue.cli import options
-from segue.cli.output import citation, inert, print_json
+from segue.cli.output import cited, inert, print_json
 from segue.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def inspect(sources: "Sources", find: str | None, as_json: bool) -> None:
         print_json({"passages": list(map(asdict, passages)), **_troubles(collection)})
         return
     for passage in passages:
-        click.secho(citation(passage), fg="cyan")
+        click.secho(cited(passage), fg="cyan")
         click.echo(indent(inert(passage.text), "    ") + "\n")
     for name, gaps in collection.gaps.items() if store else ():
         click.echo(inert(f"Left out part of {name}: {'; '.join(gaps)}."))

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from segue.replying.citing import citation
 from segue.types import Passage, Source
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -17,13 +18,8 @@ def inert(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def citation(source: Source | Passage) -> str:
-    """Such as "faq.csv, row 3 · Kettles › How do I descale it?"."""
-    place = [source.file or source.id]
-    place += [f"page {source.page}"] if source.page else []
-    place += [f"row {source.row}"] if source.row else []
-    headings = " › ".join(filter(None, dict.fromkeys([*source.topic, source.title])))
-    return inert(" ".join(" · ".join(filter(None, [", ".join(place), headings])).split()))
+def cited(source: Source | Passage) -> str:
+    return inert(citation(source))
 
 
 def print_json(value: Any) -> None:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from segue.cli.output import citation, inert
+from segue.cli.output import cited, inert
 from segue.types import Reply
 
 SHIFT_MARK = "↪ new topic"
@@ -14,8 +14,8 @@ def show(reply: Reply) -> None:
     if reply.action == "answer" and reply.shift > 0.5:
         click.secho(SHIFT_MARK, fg="yellow")
     (_render if sys.stdout.isatty() else click.echo)(inert(reply.text))
-    for cited in dict.fromkeys(map(citation, reply.sources)):
-        click.secho(f"Source: {cited}", fg="cyan")
+    for place in dict.fromkeys(map(cited, reply.sources)):
+        click.secho(f"Source: {place}", fg="cyan")
 
 
 def _render(text: str) -> None:

@@ -9,7 +9,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 
 from segue.assistant import Assistant
-from segue.cli.output import citation, inert, print_error
+from segue.cli.output import cited, inert, print_error
 from segue.cli.showing import show
 from segue.errors import SegueError
 
@@ -61,7 +61,7 @@ class Chat:
             click.echo("Ask a question first.")
             return
         for number, source in enumerate(self._assistant.select(self._answered), 1):
-            click.echo(f"{number}. {source.score:4.0%}  {citation(source)}")
+            click.echo(f"{number}. {source.score:4.0%}  {cited(source)}")
             click.secho(f"         {inert(shorten(source.quote, 70, placeholder=' …'))}", dim=True)
 
 

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("model", metavar="MODEL", type=click.Choice(["fast", "take", "targ"]))
+@click.argument("model", metavar="MODEL", type=click.Choice(["default", "fast", "take", "targ"]))
 @click.option(
     "--dataset",
     "names",
@@ -43,7 +43,8 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--preset",
     metavar="NAME",
-    help="'paper' (for fast, 'full') by default, or 'small'; for targ also 'small-in-context'.",
+    help="take: 'paper' or 'small'. targ: those or 'small-in-context'. fast: 'full' or 'small'. "
+    "default: 'cpu', 'gpu' or 'small'. The first is used if none is given.",
 )
 @click.option(
     "--ablation",
@@ -57,6 +58,12 @@ logger = logging.getLogger(__name__)
     multiple=True,
     help="For take and targ: change a setting of the preset.",
 )
+@click.option(
+    "--first-stage",
+    metavar="DIR",
+    type=options.ANY_PATH,
+    help="For default: your own fast model, in place of the shipped one.",
+)
 @click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Stop after N steps.")
 @click.option("--seed", metavar="N", type=click.IntRange(0, 2**32), default=0, help="0 by default.")
 @options.encoder
@@ -69,12 +76,13 @@ def train(
     preset: str | None,
     ablation: str | None,
     changes: tuple[str, ...],
+    first_stage: Path | None,
     max_steps: int | None,
     seed: int,
     encoder: str | None,
     as_json: bool,
 ) -> None:
-    """Train a model. MODEL is 'take', 'targ' or 'fast'.
+    """Train a model. MODEL is 'take', 'targ', 'fast' or 'default'.
 
     Given only files of your own dialogues, 'fast' tunes the shipped weights, and prints its
     accuracy before and after on a fifth of the dialogues, which it holds out. Plain transcripts
@@ -101,6 +109,11 @@ def train(
         ablated = replace(_preset(presets, preset), **ablations.get(ablation or "", {}))
         return _changed(ablated, changes)
 
+    if (ablation or changes) and model not in ("take", "targ"):
+        raise click.UsageError("--ablation and --set are for take and targ.")
+    if first_stage and model != "default":
+        raise click.UsageError("--first-stage is for default.")
+
     # The imports are slow, so they come after the checks.
     if model == "take":
         take_settings, given = chosen(take.PRESETS, take.ABLATIONS), inputs(names)
@@ -112,9 +125,14 @@ def train(
         from segue.training.targ import train_targ
 
         summary = train_targ(*given, targ_settings, max_steps, seed)
+    elif model == "default":
+        require("Exporting the reranker", "onnx", "onnxscript")
+        from segue.training import default, lessons
+
+        recipe = replace(_preset(default.PRESETS, preset), max_steps=max_steps, seed=seed)
+        given = inputs(names or tuple(lessons.SCENES_PER_EXAMPLE))
+        summary = default.train_default(*given, recipe, first_stage)
     else:
-        if ablation or changes:
-            raise click.UsageError("--ablation and --set are for take and targ.")
         from segue.datasets.dialogue_file import OwnDialogues
         from segue.training import fast, tuning
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from segue.errors import InputError
 from segue.extras import require
+from segue.index.encoder import Encoder
 from segue.replying.intents import Intents
 from segue.replying.responder import QuoteResponder, Responder
 from segue.selection.fast import SHIPPED, FastSelector
@@ -24,6 +25,7 @@ class Model(NamedTuple):
     responder: Responder
     intents: Intents
     has_generator: bool = False  # one that the user named, and not the model's own decoder
+    encoder: Encoder | None = None  # to compare a passage's sentences; else it is quoted whole
 
 
 def load_model(
@@ -37,8 +39,9 @@ def load_model(
 
 
 def folder_of(model: PathLike | None) -> Path:
-    shipped = {None: DEFAULT, "default": DEFAULT, "fast": SHIPPED}
-    return shipped.get(model) or Path(model or "").expanduser()  # type: ignore[arg-type]
+    if model is None or model == "default":
+        return DEFAULT
+    return SHIPPED if model == "fast" else Path(model).expanduser()
 
 
 def available_kind(folder: Path) -> str:

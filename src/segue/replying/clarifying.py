@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from segue.index import lexical
 from segue.index.encoder import Floats
@@ -13,7 +14,7 @@ from segue.selection.features import ASKING
 from segue.types import Passage
 
 OPENING = "Which do you mean: "
-RIVALS, MOST_CHOICES, CHOICE_CHARACTERS = 12, 5, 100
+RIVALS, MOST_CHOICES, CHOICE_CHARACTERS, PROMPT_WORDS = 12, 6, 100, 20
 
 # A rival's probability, as a share of the best's. Look-alikes differ in it by chance, more than
 # by merit, so they need less.
@@ -33,6 +34,8 @@ def choices_for(context: Context, candidates: Rows, probabilities: Floats) -> li
     """The names of the topics that fit equally, or none if one stands out."""
     places, passages = top(probabilities, RIVALS), context.index.passages
     best, named = int(candidates[places[0]]), {}
+    if len(parts := _parts_of(passages, best)) > 1:
+        return parts
     for place in places[1:]:
         row, closeness = int(candidates[place]), probabilities[place] / probabilities[places[0]]
         if closeness >= CLOSE_FOR_A_TWIN and _is_rival(context, best, row, closeness):
@@ -63,6 +66,18 @@ def completed(question: str, clarification: str, answer: str) -> str:
     return f"{question} {answer}" if is_choice else answer
 
 
+def _parts_of(passages: Sequence[Passage], row: int) -> list[str]:
+    """The subheadings of a section whose own text says nothing, or only asks."""
+    own, depth = passages[row], len(passages[row].topic)
+    is_prompt = own.text.rstrip().endswith("?") and len(own.text.split()) <= PROMPT_WORDS
+    if own.topic[-1:] != (own.title,) or not (is_prompt or own.text == own.title):
+        return []
+    following = (passages[at] for at in range(row + 1, len(passages)))
+    inside = takewhile(lambda passage: passage.topic[:depth] == own.topic, following)
+    names = list(dict.fromkeys(_as_choice(_path(passage)[depth]) for passage in inside))
+    return names if len(names) <= MOST_CHOICES else []
+
+
 def _is_rival(context: Context, best: int, row: int, closeness: float) -> bool:
     """Whether it gives another answer to the same question, and nothing said tells them apart."""
     index, last = context.index, context.matches[-1]
@@ -78,7 +93,10 @@ def _is_rival(context: Context, best: int, row: int, closeness: float) -> bool:
 
     fits_as_well = last.terms_held[row] >= 0.95 * last.terms_held[best]
     if _are_twins(context, best, row, names[0] | names[1]):
-        return fits_as_well or closeness >= CLOSE
+        if len(ours.topic) == len(theirs.topic):
+            return fits_as_well or closeness >= CLOSE
+        # At other depths, like headings are more often one subject from two sides.
+        return ours.title == theirs.title and closeness >= CLOSE
     holds_it_all = last.terms_held[row] > 0.3 and fits_as_well
     is_a_page = all(len({*p.topic, p.title} - {""}) == 1 for p in (ours, theirs))
     return bool(is_a_page and holds_it_all and closeness >= CLOSE)

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from segue.index import lexical
-from segue.index.encoder import Floats
+from segue.index.encoder import Encoder, Floats
 from segue.index.search import Index
 from segue.replying.units import units_of
 from segue.selection.context import Context
 from segue.types import Message, Passage
 
 ENTRY_WORDS = 300  # of a longer entry of an FAQ, one passage is enough for a reply
-TERMS_WEIGHT = 2.0  # logits, for holding all that the question asks beyond the passage's headings
-MARGIN = 0.8  # logits below the best unit, within which another is quoted too
+# A unit's logit of answering, as fitted on the written training corpora: its cosine with the
+# question, the share of the question's own terms that it holds, and the reranker's logit.
+COSINE_WEIGHT, TERMS_WEIGHT, FOCUS_WEIGHT = 9.7, 2.0, 0.5
+MARGIN = 2.5  # logits below the best unit, within which another is quoted too
+MOST_UNITS = 24  # of a passage, for each to be worth embedding
 MORE_WORDS = 60
 SAID_SHARE = 0.9  # of a unit's terms in one reply, for it to count as given
 
@@ -25,25 +28,33 @@ class Quote(NamedTuple):
     text: str
 
 
-def answering(context: Context, row: int, focus: Floats | None) -> list[Quote]:
+def whole(context: Context, row: int) -> Quote:
+    return Quote(row, context.index.passages[row].text)
+
+
+def answering(
+    context: Context, row: int, focus: Floats | None, encoder: Encoder | None
+) -> list[Quote]:
     """An FAQ's entry or a table's row whole, and else the sentences that answer."""
-    passages = context.index.passages
-    if _is_entry(passage := passages[row]):
-        entry = [Quote(at, passages[at].text) for at in _section(context.index, row)]
+    passage, question = context.index.passages[row], context.matches[-1]
+    if _is_entry(passage):
+        entry = [whole(context, at) for at in _section(context.index, row)]
         is_short = sum(len(quote.text.split()) for quote in entry) <= ENTRY_WORDS
-        if is_short and not was_said(passage.text, context.messages):
-            return entry
-    if _is_entry(passage) or focus is None:
-        return [Quote(row, passage.text)]
+        is_new = not was_said(passage.text, context.messages)
+        return entry if is_short and is_new else [whole(context, row)]
 
     headings = lexical.terms_of(" ".join([*passage.topic, passage.title]))
-    asked, units = set(context.matches[-1].terms).difference(headings), units_of(passage.text)
-    held = [asked.intersection(lexical.terms_of(_text(passage, unit))) for unit in units]
-    scores = np.array([_mean(focus[unit.start : unit.stop]) for unit in units])
-    scores += TERMS_WEIGHT * np.array([len(terms) / max(len(asked), 1) for terms in held])
-    if np.isnan(scores).any():  # the reranker has not read it all
-        return [Quote(row, passage.text)]
-    first, last = np.flatnonzero(scores >= scores.max() - MARGIN)[[0, -1]]
+    asked, units = set(question.terms).difference(headings), units_of(passage.text)
+    if focus is None or encoder is None or not asked or not 1 < len(units) <= MOST_UNITS:
+        return [whole(context, row)]
+    texts = [_text(passage, unit) for unit in units]
+    held = np.array([len(asked.intersection(lexical.terms_of(text))) for text in texts])
+    logits = (
+        COSINE_WEIGHT * encoder.embed(texts) @ question.vector
+        + TERMS_WEIGHT * held / len(asked)
+        + FOCUS_WEIGHT * np.array([focus[unit.start : unit.stop].mean() for unit in units])
+    )
+    first, last = np.flatnonzero(logits >= logits.max() - MARGIN)[[0, -1]]
     return [Quote(row, _text(passage, range(units[first].start, units[last].stop)))]
 
 
@@ -120,7 +131,3 @@ def was_said(text: str, messages: Sequence[Message]) -> bool:
 
 def _text(passage: Passage, characters: range) -> str:
     return passage.text[characters.start : characters.stop].strip("\n").rstrip()
-
-
-def _mean(logits: Floats) -> float:
-    return float(logits.mean()) if len(logits) else np.nan

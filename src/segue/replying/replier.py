@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from segue.index.encoder import Encoder
 from segue.index.outline import Rows
 from segue.index.search import top
 from segue.replying import clarifying, quoting
@@ -13,7 +14,7 @@ from segue.replying.quoting import Quote
 from segue.replying.responder import QuoteResponder, Responder
 from segue.selection.context import Context
 from segue.selection.selector import Ranking
-from segue.types import Message, Reply, Source, source_of
+from segue.types import Message, Reply, Source
 
 ASKING_FOR_MORE = frozenset(["more", "else", "further"])
 
@@ -36,25 +37,41 @@ class Turn:
         rows: list[int] = self.candidates[top(self.ranking.probabilities, count)].tolist()
         return rows
 
+    def source(self, row: int, quote: str | None = None) -> Source:
+        passage = self.context.index.passages[row]
+        return Source(
+            id=passage.id,
+            quote=passage.text if quote is None else quote,
+            title=passage.title,
+            topic=passage.topic,
+            file=passage.file,
+            page=passage.page,
+            row=passage.row,
+            score=float(self.ranking.probabilities[self.candidates == row].sum()),
+            passage=passage.text,
+        )
+
 
 @dataclass(frozen=True)
 class Replier:
     responder: Responder
     min_confidence: float
     has_generator: bool
+    encoder: Encoder | None
 
     def to_question(self, turn: Turn) -> Reply:
         context, ranking, confidence = turn.context, turn.ranking, turn.ranking.answerable
         if confidence < self.min_confidence:
             return Reply(ABSTENTION, "abstain", [], turn.shift, confidence)
         if ranking.grounds:  # a paper's model has made its own choice
-            return self._answer(turn, _whole(turn, turn.candidates[list(ranking.grounds)].tolist()))
+            rows = turn.candidates[list(ranking.grounds)].tolist()
+            return self._answer(turn, [quoting.whole(context, row) for row in rows])
         if choices := clarifying.choices_for(context, turn.candidates, ranking.probabilities):
             question = clarifying.question_about(choices)
             return Reply(question, "clarify", [], turn.shift, confidence, choices)
 
         best, *second = turn.likeliest(2)
-        quotes = quoting.answering(context, best, ranking.focus)
+        quotes = quoting.answering(context, best, ranking.focus, self.encoder)
         wants_more = not ASKING_FOR_MORE.isdisjoint(context.matches[-1].words)
         if wants_more and quoting.was_said(quotes[0].text, turn.messages):
             quotes = [quoting.continuing(context, best, turn.messages) or quotes[0]]
@@ -71,8 +88,8 @@ class Replier:
         return Reply(answer.text, "answer", answer.sources, shift=0.0)
 
     def _answer(self, turn: Turn, quotes: list[Quote], background: Sequence[int] = ()) -> Reply:
-        quoted = _sources(turn, quotes)
-        sources = quoted + _sources(turn, _whole(turn, background))
+        quoted = [turn.source(*quote) for quote in quotes]
+        sources = quoted + list(map(turn.source, background))
         said = (turn.messages, sources, turn.ranking)
         text = self.responder.respond(*said)
         is_quote = text == QuoteResponder().respond(*said)  # also where a generator has failed
@@ -82,13 +99,3 @@ class Replier:
         if is_quote:
             text, sources = QuoteResponder().respond(turn.messages, quoted, turn.ranking), quoted
         return Reply(text, "answer", sources, turn.shift, turn.ranking.answerable)
-
-
-def _whole(turn: Turn, rows: Sequence[int]) -> list[Quote]:
-    return [Quote(row, turn.context.index.passages[row].text) for row in rows]
-
-
-def _sources(turn: Turn, quotes: Sequence[Quote]) -> list[Source]:
-    scores = dict(zip(turn.candidates.tolist(), turn.ranking.probabilities.tolist(), strict=True))
-    passages = turn.context.index.passages
-    return [source_of(passages[row], scores.get(row, 0.0), text) for row, text in quotes]

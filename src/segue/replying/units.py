@@ -11,6 +11,7 @@ _BLOCK = re.compile(
 )
 _STRUCTURE = re.compile(r"^(?: {2}|\t| ?(?:[-*+\u2022]\s|\d+[.)]\s|\||>|<|```|~~~))", re.MULTILINE)
 _SENTENCE_END = re.compile(r"""[.!?]["')\u201d*]*\s+(?=["'(\u201c*`$\[]*[A-Z])""")
+_FINISHED = re.compile(r"[.!]\W*\Z")  # a question, a label or a lead-in needs what comes next
 _ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Dr|Mrs?|Ms|Prof|St|No|Inc|Ltd|Co|vs|approx)\Z")
 
 # A sentence that opens so is a part of the one before: it limits it, or goes on from it.
@@ -27,16 +28,19 @@ _PRONOUN = re.compile(r"\W*(?:it|they|its|their|you)\b", re.IGNORECASE)
 def units_of(text: str) -> list[range]:
     """Their characters. Together they cover the text."""
     starts: list[int] = []
+    follows_structure = False
     for start, end, is_structure in _pieces(text):
-        before = text[starts[-1] : start] if starts else ""
+        before = text[starts[-1] : start].rstrip() if starts else ""
         is_bound = (
             is_structure
-            or before.rstrip().endswith((":", "?"))
+            or not (follows_structure or _FINISHED.search(before[-4:]))
+            or before.endswith(":")
             or _DEPENDENT.match(text, start, end)
             or (_CONDITION.match(before) and _PRONOUN.match(text, start, end))
         )
         if not (starts and is_bound):
             starts.append(start)
+        follows_structure = is_structure
     return [range(*bounds) for bounds in pairwise([0, *starts[1:], len(text)])]
 
 

@@ -73,8 +73,8 @@ class RerankedSelector:
 
 
 def _focus(text: str, sentences: Sequence[range], logits: Floats) -> Floats:
-    """NaN past the last sentence that the reranker had room for."""
-    focus, start = np.full(len(text), np.nan, np.float32), 0
+    """0, which says nothing, past the last sentence that the reranker had room for."""
+    focus, start = np.zeros(len(text), np.float32), 0
     for sentence, tokens in zip(sentences_of(text), sentences, strict=False):
         if tokens:
             focus[start : start + len(sentence)] = logits[tokens.start : tokens.stop].mean()

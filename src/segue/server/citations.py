@@ -2,19 +2,11 @@
 
 import re
 
-from segue.types import Passage, Reply, Source
+from segue.replying.citing import citation
+from segue.types import Reply
 
 _START = re.compile(r"Sources:\s*\[1\]")  # whatever a client has done to the white space
 _MARKUP = re.compile(r"[\\`*<>\[\]]|(?<![^\W_])_")
-
-
-def citation(source: Source | Passage) -> str:
-    """Such as "faq.csv, row 3 · Kettles › How do I descale it?"."""
-    place = [source.file or source.id]
-    place += [f"page {source.page}"] if source.page else []
-    place += [f"row {source.row}"] if source.row else []
-    headings = " › ".join(filter(None, dict.fromkeys([*source.topic, source.title])))
-    return " ".join(" · ".join(filter(None, [", ".join(place), headings])).split())
 
 
 def with_footer(reply: Reply) -> str:

@@ -1,7 +1,6 @@
 """The API."""
 
 from functools import partial
-from threading import Event
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response, Security
@@ -9,9 +8,8 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from segue.abandonment import abandoned
 from segue.assistant import Assistant
-from segue.selection.conversation import Messages, read_messages
+from segue.selection.conversation import read_messages
 from segue.server import bodies
 from segue.server.completions import completion_of, events_of
 from segue.server.failures import AsciiResponse
@@ -60,8 +58,8 @@ def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
     async def select_sources(body: bodies.SelectRequest, request: Request) -> Response:
         """The best `k` passages for the last message, even where a reply would abstain."""
         read_messages(messages := body.plain())
-        selection = await workers.run(partial(_selection, assistant, messages, body.k), request)
-        return AsciiResponse(selection.model_dump())
+        sources, shift = await workers.run(partial(assistant._select, messages, body.k), request)
+        return AsciiResponse(bodies.Selection(sources=sources, shift=shift).model_dump())
 
     @router.get("/v1/models", dependencies=[KEY])
     async def list_models() -> bodies.Models:
@@ -98,10 +96,3 @@ def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return router
-
-
-def _selection(assistant: Assistant, messages: Messages, k: int) -> bodies.Selection:
-    sources = assistant.select(messages, k)
-    abandoned.set(unwanted := Event())
-    unwanted.set()  # only the reply's shift is wanted, so no generator need word it
-    return bodies.Selection(sources=sources, shift=assistant.reply(messages).shift)

@@ -19,7 +19,7 @@ from segue.index import lexical
 from segue.index.encoder import Encoder
 from segue.models.pretrained import gathered, padded
 from segue.models.reranker import Reranker
-from segue.selection.fast import FastSelector
+from segue.selection.fast import SHIPPED, FastSelector
 from segue.selection.folder import CONFIG, WEIGHTS, write_config
 from segue.selection.pairs import Pair, sentences_of
 from segue.selection.reranked import FIRST_STAGE, FORMAT, OWN_WEIGHT, PRIOR_WEIGHT
@@ -112,9 +112,14 @@ class RerankingTask(Task[Lesson]):
 
 
 def train_default(
-    datasets: Sequence[Dataset], out: Path, encoder: Encoder, settings: Settings, first_stage: Path
+    datasets: Sequence[Dataset],
+    out: Path,
+    encoder: Encoder,
+    settings: Settings,
+    first_stage: Path | None,
 ) -> dict[str, Any]:
     """Writes the model to `out`, and returns the summary that is stored with it."""
+    first_stage = first_stage or SHIPPED
     rng, accelerator = Random(settings.seed), start_accelerator()
     torch.manual_seed(settings.seed)
     selector, reranker = (
@@ -122,7 +127,8 @@ def train_default(
         Reranker(settings.cross_encoder, settings.dropout),
     )
     most = settings.most_examples
-    splits = [hold_out(narrowed(d, d.examples[:most]) if most else d) for d in datasets]
+    used = [narrowed(d, d.examples[:most]) if most else d for d in datasets]
+    splits = list(map(hold_out, used))
     run = Run(
         out, "reranker", identity_of((settings, (first_stage / WEIGHTS).read_bytes()), splits)
     )
@@ -146,7 +152,7 @@ def train_default(
     if accelerator.is_main_process:
         (out / CONFIG).unlink(missing_ok=True)  # a half-written folder must not pass for a model
         reranker.export(out)
-        train_intents(datasets, out, encoder, Random(settings.seed))
+        train_intents(used, out, encoder, Random(settings.seed))
         if first_stage.resolve() != (own := out / FIRST_STAGE).resolve():
             own.mkdir(exist_ok=True)
             for name in (CONFIG, WEIGHTS):

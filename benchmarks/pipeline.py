@@ -1,0 +1,58 @@
+"""The usual reranking pipeline: hybrid search's best 20, in the untuned cross-encoder's order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from segue.batching import chunks
+from segue.datasets import Example
+from segue.evaluation.baselines import HISTORIES, query_of, search
+from segue.evaluation.metrics import Report, report
+from segue.evaluation.predictions import Prediction
+from segue.index.encoder import Encoder
+from segue.index.search import Index, indexed_text, top
+from segue.models.folder import best_device
+from segue.models.pretrained import load_pretrained
+from segue.progress import progress
+from segue.training.default import Settings
+from segue.types import Passage
+
+PAIRS_AT_ONCE = {"cpu": 16, "cuda": 1024}
+
+
+def evaluate_pipelines(
+    index: Index, encoder: Encoder, examples: Sequence[Example]
+) -> dict[str, Report]:
+    """One for each length of history."""
+    found, by_id = search(index, encoder, examples), {p.id: p for p in index.passages}
+    reports = {}
+    for history in HISTORIES:
+        shortlists = [[by_id[id_] for id_ in p.ranking] for p in found[f"hybrid, {history}"]]
+        made = rerank([query_of(example, history) for example in examples], shortlists)
+        reports[f"hybrid and reranker, {history}"] = report(made, examples)
+    return reports
+
+
+@torch.no_grad()
+def rerank(queries: Sequence[str], found: Sequence[Sequence[Passage]]) -> list[Prediction]:
+    device = best_device()
+    model, tokenizer = load_pretrained(Settings.cross_encoder, AutoModelForSequenceClassification)
+    model.to(device)
+    pairs = [
+        [(query, indexed_text(p)) for p in own] for query, own in zip(queries, found, strict=True)
+    ]
+    distinct = sorted({pair for own in pairs for pair in own}, key=lambda pair: len("".join(pair)))
+    scores = {}
+    with progress("Reranking", len(distinct), "pairs") as bar:
+        for batch in chunks(distinct, PAIRS_AT_ONCE[device]):
+            lists = tokenizer(batch, truncation=True, padding=True, return_tensors="np")
+            inputs = {name: torch.from_numpy(ids).to(device) for name, ids in lists.items()}
+            with torch.autocast(device, torch.float16, enabled=device == "cuda"):
+                scores.update(zip(batch, model(**inputs).logits[:, 0].tolist(), strict=True))
+            bar.update(len(batch))
+    orders = (top(np.array([scores[pair] for pair in own]), len(own)) for own in pairs)
+    return [
+        Prediction([own[at].id for at in order]) for own, order in zip(found, orders, strict=True)
+    ]

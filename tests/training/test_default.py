@@ -1,0 +1,69 @@
+import json
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+
+from segue import Assistant, Passage, SegueError
+from segue.index.runtime import start_session
+from segue.models.loading import load_model
+from segue.models.reranker import Reranker
+from segue.selection.reranked import RERANKER
+from segue.training.default import PRESETS, RerankingTask, answering_sentences
+from segue.training.lessons import Drawing, draw_lessons
+from segue.types import Message
+
+
+@pytest.fixture(scope="module")
+def reranker():
+    return Reranker(PRESETS["small"].cross_encoder, dropout=0)
+
+
+def test_a_reply_marks_the_sentences_that_it_draws_on():
+    text = "The shop opens at nine. Parking costs two pounds an hour. Dogs are welcome."
+    assert answering_sentences(text, "Parking is two pounds per hour.") == [False, True, False]
+    assert answering_sentences(text, "Of course!") == []
+
+
+def test_every_weight_learns_and_a_batch_changes_no_score(reranker, stays, encoder):
+    drawn = draw_lessons([stays], load_model("fast").selector, encoder, Drawing(1, 3), Random(0))
+    lessons = [next(drawn) for _ in range(4)]
+    passage = Passage("a", "Dogs stay free here. Parking costs two pounds.")
+    lessons[0] = lessons[0]._replace(
+        passages=[passage], priors=np.zeros(1), gold=[True], reply="Dogs stay free."
+    )
+    RerankingTask(reranker, PRESETS["small"])(lessons, 0).backward()
+    learning = [(name, p) for name, p in reranker.named_parameters() if p.requires_grad]
+    assert [name for name, p in learning if p.grad is None] == []
+
+    pairs = [
+        pair for one in lessons[:2] for pair in reranker.reader.read(one.messages, one.passages)
+    ]
+    with torch.no_grad():
+        alone = torch.cat([reranker.read([pair])[:, 0] for pair in pairs])
+        torch.testing.assert_close(reranker.read(pairs)[:, 0], alone, atol=1e-3, rtol=0)
+
+
+def test_train_export_and_answer(segue, handbook, reranker, tmp_path):
+    dialogues = handbook.with_name("dialogues.jsonl")
+    arguments = ("--dataset", dialogues, "--data", handbook, "--preset", "small", "--max-steps", 1)
+    result = segue("train", "default", *arguments, "--out", tmp_path, "--json")
+    assert json.loads(result.stdout)["steps"] == 1
+
+    question = "Do you ship to Canada?"
+    reply = Assistant.from_files(handbook, model=tmp_path).reply(
+        [{"role": "user", "content": question}]
+    )
+    assert "Canada" in reply.text
+
+    # One step and int8 leave the scores near those of the pretrained model.
+    passages = [Passage("a", "We ship to Canada."), Passage("b", "It weighs a kilo.")]
+    session = start_session(tmp_path / RERANKER)
+    for pair in reranker.reader.read([Message("user", question)], passages):
+        [[score, *_]] = session.run(None, {"ids": [pair.ids], "types": [pair.types]})[0]
+        assert score == pytest.approx(reranker.read([pair])[0, 0].item(), abs=2)
+
+    (tmp_path / RERANKER).write_text("junk")
+    with pytest.raises(SegueError, match="damaged"):
+        load_model(tmp_path)
