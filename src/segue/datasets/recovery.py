@@ -55,7 +55,8 @@ class Recovery:
         scores = _relative(self._terms.find(terms).bm25())
         best_of_topic = np.zeros_like(scores)
         np.maximum.at(best_of_topic, self._topics, scores)
-        return NEARBY_BM25 * scores + NEARBY_TOPIC * best_of_topic[self._topics]
+        pull: Floats = NEARBY_BM25 * scores + NEARBY_TOPIC * best_of_topic[self._topics]
+        return pull
 
     def _source(
         self, terms: list[str], context: Floats | int, pool: Sequence[str]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
+
 from segue.index import lexical
 from segue.index.encoder import Floats
 from segue.index.outline import Rows
@@ -33,9 +35,10 @@ _PLACES = {"former": 0, "latter": -1, "last": -1} | {
 def choices_for(context: Context, candidates: Rows, probabilities: Floats) -> list[str]:
     """The names of the topics that fit equally, or none if one stands out."""
     places, passages = top(probabilities, RIVALS), context.index.passages
-    best, named = int(candidates[places[0]]), {}
+    best = int(candidates[places[0]])
     if len(parts := _parts_of(passages, best)) > 1:
         return parts
+    named: dict[int, str] = {}
     for place in places[1:]:
         row, closeness = int(candidates[place]), probabilities[place] / probabilities[places[0]]
         if closeness >= CLOSE_FOR_A_TWIN and _is_rival(context, best, row, closeness):
@@ -106,10 +109,8 @@ def _are_twins(context: Context, best: int, row: int, names: set[str]) -> bool:
     """Under like headings of different topics, or alike in the sentence that is asked for."""
     index, asked = context.index, set(context.matches[-1].terms)
     ours, theirs = index.passages[best], index.passages[row]
-    if (
-        ours.topic != theirs.topic
-        and index.titles.vectors(best) @ index.titles.vectors(row) >= TWIN_TITLES
-    ):
+    our_title, their_title = index.titles.vectors(np.array([best, row]))
+    if ours.topic != theirs.topic and our_title @ their_title >= TWIN_TITLES:
         return True
 
     def wording(passage: Passage) -> set[str]:

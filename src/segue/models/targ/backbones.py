@@ -60,8 +60,8 @@ class Transformer(Backbone):
         model, tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM if writes else AutoModel)
         super().__init__(tokenizer, model.config.hidden_size)
         self.model: Any = model
-        self.model.pooler = None  # BERT's, which nothing here reads
-        for module in model.modules():  # BART and T5 keep some of their rates as plain numbers
+        self.model.register_module("pooler", None)  # BERT's, which nothing here reads
+        for module in self.model.modules():  # BART and T5 keep some of their rates as plain numbers
             for rate in ("p", "dropout", "activation_dropout"):
                 if isinstance(getattr(module, rate, None), float):
                     setattr(module, rate, dropout)
