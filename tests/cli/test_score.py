@@ -24,7 +24,7 @@ def test_dstc9_as_json_and_as_a_table(segue, data, tmp_path):
     scores = json.loads(segue(*command, "--json").stdout)
     assert list(scores) == ["detection", "selection", "generation"]
     assert scores["detection"] == pytest.approx({"prec": 1, "rec": recall, "f1": f1})
-    assert f"\nselection\n  mrr@5       {f1:.4f}\n" in segue(*command).stdout
+    assert f"\nselection\n  mrr@5         {f1:.4f}\n" in segue(*command).stdout
 
 
 @pytest.mark.parametrize(

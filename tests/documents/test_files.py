@@ -5,7 +5,7 @@ import pytest
 
 from segue import SegueError
 from segue.documents import files, read_paths
-from segue.documents.reading import MAX_FILE_BYTES
+from segue.documents.limits import MAX_FILE_BYTES
 
 
 def test_a_folder_is_read_as_it_is(tmp_path, caplog):
@@ -44,14 +44,15 @@ def test_an_empty_folder_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.exe", "MZ", "does not read .exe"),
+        ("a.exe", b"MZ", "does not read .exe"),
         ("a.txt", b"PK\3\4\0\0", "not text"),
-        ("a.md", "", "nothing"),
+        ("a.md", b"", "nothing"),
     ],
 )
-def test_a_named_file_must_be_readable(read, name, content, cause):
+def test_a_named_file_must_be_readable(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
     with pytest.raises(SegueError, match=cause):
-        read(name, content)
+        read_paths([tmp_path / name])
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

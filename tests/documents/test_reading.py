@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from segue.documents.limits import MAX_NESTING, MAX_UNPACKED_WORD_BYTES
-from segue.documents.reading import MAX_FILE_BYTES, READERS, read_file
+from segue.documents.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_UNPACKED_WORD_BYTES
+from segue.documents.reading import READERS, read_file
 from segue.errors import InputError
 from segue.types import Columns
 

@@ -33,6 +33,9 @@ class Held:
             raise self.error
         return self.assistant.select(messages, k)
 
+    def _select(self, messages, k):
+        return self.assistant._select(messages, k)
+
 
 @pytest.fixture
 def held(fast_bot):

@@ -166,6 +166,11 @@ def _is_right(span: Span, lesson: Lesson) -> float:
 
 def _split(dataset: Dataset, most_turns: int | None, seed: int) -> tuple[Dataset, Dataset]:
     fitted, held_out = hold_out(replace(dataset, examples=dataset.examples + dataset.ungrounded))
-    per_turn = len(dialogues_of(fitted.examples)) / max(len(fitted.examples), 1)
-    # Twice as many, since the dialogues that are drawn may be short ones.
-    return shortened(fitted, held_out, most_turns and math.ceil(2 * most_turns * per_turn), seed)
+    if most_turns is None or most_turns >= len(fitted.examples):
+        return fitted, held_out
+    count = most_turns * len(dialogues_of(fitted.examples)) / len(fitted.examples)
+    while True:  # the dialogues that are drawn may be short ones
+        count *= 2
+        parts = shortened(fitted, held_out, math.ceil(count), seed)
+        if len(parts[0].examples) >= most_turns:
+            return parts

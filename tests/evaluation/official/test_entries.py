@@ -1,6 +1,6 @@
 import pytest
 
-from segue.documents.files import MAX_FILE_BYTES
+from segue.documents.limits import MAX_FILE_BYTES
 from segue.errors import InputError, MissingPathError
 from segue.evaluation.official.entries import entries_in
 
