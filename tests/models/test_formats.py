@@ -1,7 +1,7 @@
 """A model of format 1 must open, and choose as it did, in every later release.
 
-Each *-format-1.json has such a model's config and the shapes of its weights. Their values follow from
-their names, so no checkpoint is kept.
+Each *-format-1.json has such a model's config and the shapes of its weights. Their values follow
+from their names, so no checkpoint is kept.
 """
 
 import json
