@@ -110,7 +110,8 @@ def main() -> None:
 
             reports |= evaluate_pipelines(index, cached, dataset.examples)
         print(f"### {name}: {len(index):,} passages\n\n{table(reports)}\n")
-        print(time_turns(index, encoder, model, dataset), end="\n\n", flush=True)
+        fresh = load_model(arguments.model)  # the reranker remembers the pairs that it has read
+        print(time_turns(index, encoder, fresh, dataset), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
