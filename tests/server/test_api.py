@@ -101,11 +101,19 @@ def test_what_segue_has_no_use_for_is_tolerated(client):
     assert completion.segue == complete(client, user(WARRANTY)).segue
 
 
-def test_a_request_for_a_title_cites_nothing(client):
+@pytest.mark.parametrize("role", [None, "system", "assistant"])
+def test_a_request_for_a_title_cites_nothing(client, role):
+    after = [{"role": role, "content": ""}] if role else []
     task = "### Task:\nGenerate a short title.\n<chat_history>\nUSER: Is it heavy?\nASSISTANT: "
-    completion = complete(client, user(task + "No. " * 20_000))
+    completion = complete(client, user(task + "No. " * 20_000), *after)
     assert completion.choices[0].message.content == "Is it heavy?"
     assert completion.segue["sources"] == []
+
+
+def test_a_base_url_without_its_version_is_explained(http):
+    response = http.post("/chat/completions", json={})
+    assert response.status_code == 404
+    assert "ends in /v1" in response.json()["error"]["message"]
 
 
 def test_select_gives_the_ranking_and_the_shift(http, fast_bot):

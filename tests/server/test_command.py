@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import httpx
 import pytest
 from click.testing import CliRunner
@@ -40,8 +41,27 @@ def process(folder):
         process.kill()
 
 
-def test_a_server_follows_its_files_and_finishes_its_requests(process, folder, until):
-    url = httpx.URL(re.search(r"http://127.0.0.1:\d+", process.stdout.readline())[0])
+@pytest.fixture
+def url(process):
+    return httpx.URL(re.search(r"http://127.0.0.1:\d+", process.stdout.readline())[0])
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex((url.host, url.port)) == 0
+
+
+def request_begun(url, length):
+    """A connection on which the server is waiting for a body."""
+    head = ["POST /v1/select HTTP/1.1", "Host: localhost", "Authorization: Bearer sesame"]
+    head += ["Content-Type: application/json", f"Content-Length: {length}"]
+    connection = socket.create_connection((url.host, url.port), 60)
+    connection.sendall("\r\n".join([*head, "Expect: 100-continue", "", ""]).encode())
+    assert b"100 Continue" in connection.recv(1024)
+    return connection
+
+
+def test_a_server_follows_its_files_and_finishes_its_requests(process, url, folder, until):
     body = {"messages": [{"role": "user", "content": "Can my parrot come?"}]}
 
     def passages():
@@ -56,17 +76,9 @@ def test_a_server_follows_its_files_and_finishes_its_requests(process, folder, u
     (folder / "gym.md").unlink()
     until(lambda: passages() == {"Dogs stay for $20 a night.", "The pool is heated."})
 
-    def is_listening():
-        with socket.socket() as probe:
-            return probe.connect_ex((url.host, url.port)) == 0
-
-    head = ["POST /v1/select HTTP/1.1", "Host: localhost", "Authorization: Bearer sesame"]
-    head += ["Content-Type: application/json", f"Content-Length: {len(json.dumps(body))}"]
-    with socket.create_connection((url.host, url.port), 60) as connection:
-        connection.sendall("\r\n".join([*head, "Expect: 100-continue", "", ""]).encode())
-        assert b"100 Continue" in connection.recv(1024)
+    with request_begun(url, len(json.dumps(body))) as connection:
         process.send_signal(signal.SIGTERM)
-        until(lambda: not is_listening())
+        until(lambda: not is_listening(url))
         connection.sendall(json.dumps(body).encode())
         assert b"The pool is heated." in connection.makefile("rb").read()
 
@@ -75,6 +87,53 @@ def test_a_server_follows_its_files_and_finishes_its_requests(process, folder, u
     assert "POST /v1/select 200" in log
     assert log.count("photo.xyz") == 1
     assert [word for word in ("parrot", "sesame", "Traceback") if word in log] == []
+
+
+def test_a_request_that_a_shutdown_cuts_short_may_be_tried_again(process, url, until):
+    with request_begun(url, 10) as connection:
+        process.send_signal(signal.SIGINT)
+        until(lambda: not is_listening(url))
+        process.send_signal(signal.SIGINT)  # as the end of the grace period would, but sooner
+        head, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 503")
+    assert json.loads(body)["error"]["code"] == "service_unavailable"
+    _, log = process.communicate(timeout=60)
+    assert process.returncode == 0
+    assert "Traceback" not in log
+
+
+@pytest.mark.parametrize(
+    ("option", "given", "sent"),
+    [
+        ("origin", "HTTPS://Example.com:443/chat?a", "https://example.com"),
+        ("origin", "http://[::1]:3000/", "http://[::1]:3000"),
+        ("origin", "https://bücher.example", "https://xn--bcher-kva.example"),
+        ("origin", "app://notes", "app://notes"),
+        ("origin", "*", "*"),
+        ("host", "bücher.example", "xn--bcher-kva.example"),
+        ("host", "docs.example.com:8000", "docs.example.com:8000"),
+    ],
+)
+def test_a_site_is_spelt_as_a_browser_sends_it(folder, option, given, sent):
+    context = serve.make_context("serve", [str(folder), f"--allow-{option}", given])
+    assert context.params[f"allow_{option}"] == (sent,)
+
+
+@pytest.mark.parametrize(
+    ("option", "given"),
+    [
+        ("origin", "example.com"),
+        ("origin", "localhost:3000"),
+        ("origin", "https://*.example.com"),
+        ("origin", "https://example.com:port"),
+        ("host", "https://example.com"),
+        ("host", "*"),
+        ("host", "a.example,b.example"),
+    ],
+)
+def test_a_site_that_could_never_match_is_refused(folder, option, given):
+    with pytest.raises(click.BadParameter, match="such as"):
+        serve.make_context("serve", [str(folder), f"--allow-{option}", given])
 
 
 @pytest.fixture

@@ -51,6 +51,13 @@ def test_other_names_can_be_allowed():
     assert guards.Access(hosts=None).allows_host("example.com")
 
 
+@pytest.mark.parametrize(("host", "passes"), [(b"192.0.2.1:8000", True), (b"192.0.2.2", False)])
+def test_a_probe_may_ask_by_the_server_s_own_address(host, passes):
+    guard = guards.Guard(None, guards.Access(hosts=("docs.example.com",)))
+    scope = {"path": "/ready", "headers": [(b"host", host)], "server": ("192.0.2.1", 8000)}
+    assert (guard._refusal(scope) is None) == passes
+
+
 def test_other_sites_are_shut_out_unless_named(http, serve, fast_bot):
     def allowed(client, origin):
         headers = {"origin": origin, "access-control-request-method": "POST"}

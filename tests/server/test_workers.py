@@ -94,13 +94,14 @@ def test_select_waits_for_no_generator(http, held):
     assert held.started == held.abandoned
 
 
-def test_an_outage_fails_the_queue_at_once_and_then_passes(http, held, send, ask):
+def test_an_outage_fails_the_queue_at_once_and_then_passes(http, held, send, ask, caplog):
     connections = [send("first"), send("second")]
-    held.error = UnavailableError("No answer from postgresql://segue:secret@db.")
+    held.error = UnavailableError("No answer from postgresql://segue@secret.")
     held.released.set()
     responses = [connection.getresponse() for connection in connections]
     assert [response.status for response in responses] == [503, 503]
     assert b"secret" not in responses[0].read()
+    assert str(held.error) in caplog.text
     assert held.started == ["first"]
     assert [http.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
     held.error = None

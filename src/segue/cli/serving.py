@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
 import signal
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import click
 
@@ -16,6 +18,28 @@ if TYPE_CHECKING:
     from segue.cli.sources import Sources
 
 KEY_VARIABLE = "SEGUE_API_KEY"
+USUAL_PORTS = {"http": 80, "https": 443}
+
+
+def _host(text: str) -> str:
+    """As a Host header spells it. Anything else would never match, and never say why."""
+    with suppress(UnicodeError):
+        if re.fullmatch(r"[\w.:\[\]-]+", name := text.encode("idna").decode()):
+            return name
+    raise ValueError("give one name, such as docs.example.com, with no scheme or wildcard.")
+
+
+def _origin(text: str) -> str:
+    """As an Origin header spells it: in lower case, with no path and no usual port."""
+    if text == "*":
+        return text
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if url.scheme and url.hostname:
+            name = f"[{url.hostname}]" if ":" in url.hostname else _host(url.hostname)
+            port = "" if url.port in (None, USUAL_PORTS.get(url.scheme)) else f":{url.port}"
+            return f"{url.scheme}://{name}{port}"
+    raise ValueError("give one site with its scheme, such as https://example.com.")
 
 
 @click.command()
@@ -42,12 +66,14 @@ KEY_VARIABLE = "SEGUE_API_KEY"
 )
 @click.option(
     "--allow-host",
+    type=_host,
     metavar="NAME",
     multiple=True,
     help="A name that the server is reached by, such as a proxy's. May be repeated.",
 )
 @click.option(
     "--allow-origin",
+    type=_origin,
     metavar="URL",
     multiple=True,
     help="A site whose pages may call the API, such as https://example.com. May be repeated.",
@@ -102,7 +128,7 @@ def serve(
                 f"set {KEY_VARIABLE}, or pass --allow-anonymous."
             )
         hosts = (host, *allow_host) if is_local or allow_host else None
-        access = Access(key, hosts, tuple(origin.rstrip("/") for origin in allow_origin))
+        access = Access(key, hosts, allow_origin)
         assistant = _following(sources, settings, stack)
         server = server_for(create_app(assistant, access, Workers(threads, queue)))
         listener.listen()

@@ -1,6 +1,7 @@
 """Every error in OpenAI's shape, which is the one that clients know how to show."""
 
 import json
+import logging
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -29,6 +30,9 @@ HEADERS = {
     429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
 }
+NO_ROUTE = "There is no such route: the API's base URL ends in /v1, and /docs lists its routes."
+
+log = logging.getLogger(__name__)
 
 
 class AsciiResponse(Response):
@@ -49,7 +53,8 @@ def failure(status: int, message: str, param: str | None = None) -> Response:
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        response = failure(error.status_code, error.detail.removesuffix(".") + ".")
+        message = NO_ROUTE if error.detail == "Not Found" else error.detail
+        response = failure(error.status_code, message.removesuffix(".") + ".")
         response.headers.update(error.headers or {})
         return response
 
@@ -65,6 +70,7 @@ def explain_errors(app: FastAPI) -> None:
     async def failed(request: Request, error: SegueError) -> Response:
         if isinstance(error, InputError):
             return failure(400, str(error))
+        log.warning("%s", error)  # the operator has to mend it, and sees no response
         if isinstance(error, UnavailableError):  # its own message may name the database
             return failure(503, "The index cannot be reached just now.")
         return failure(500, str(error))

@@ -27,12 +27,15 @@ class Access:
     hosts: tuple[str, ...] | None = ()  # the names allowed besides loopback's; None allows any
     origins: tuple[str, ...] = ()
 
-    def allows_host(self, header: str) -> bool:
-        """Else a web page could point its own name at 127.0.0.1, and read the documents."""
+    def allows_host(self, header: str, address: str = "localhost") -> bool:
+        """Else a web page could point its own name at 127.0.0.1, and read the documents.
+
+        `address` is the one that the request came in on, by which probes and scrapers ask.
+        """
         if self.hosts is None:
             return True
         name = _host_name(header)
-        return name == "localhost" or is_loopback(name) or name in map(_host_name, self.hosts)
+        return is_loopback(name) or name in ("localhost", address, *map(_host_name, self.hosts))
 
     def allows_key(self, header: str) -> bool:
         if not self.key:
@@ -50,13 +53,15 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
-        elif refusal := self._refusal(scope["path"], Headers(scope=scope)):
+        elif refusal := self._refusal(scope):
             await failure(*refusal)(scope, receive, send)
         else:
             await self._app(scope, _limited(receive), send)
 
-    def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
-        if not self._access.allows_host(headers.get("host", "localhost")):
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        path, headers = scope["path"], Headers(scope=scope)
+        address, _ = scope.get("server") or ("localhost", None)
+        if not self._access.allows_host(headers.get("host", "localhost"), address):
             return 403, "This server does not answer to that host name: see --allow-host."
         is_public = path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDERS)
         if not is_public and not self._access.allows_key(headers.get("authorization", "")):

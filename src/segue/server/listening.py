@@ -41,6 +41,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         app,
         access_log=False,  # it would print query strings
         log_level="warning",
+        lifespan="off",  # unused, and it would print a traceback at a second Ctrl-C
         ws="none",
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,

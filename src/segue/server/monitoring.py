@@ -1,5 +1,6 @@
 """Metrics and the log of requests. Neither holds anything that a client wrote."""
 
+import asyncio
 import logging
 import traceback
 from collections.abc import Callable
@@ -55,6 +56,9 @@ class Monitor:
 
         try:
             await self._app(scope, receive, send_and_note)
+        except asyncio.CancelledError:  # a shutdown has run out of patience; the task ends here
+            if not status:
+                await failure(503, "The server is stopping.")(scope, receive, send_and_note)
         except Exception as error:
             # Without its message, which may quote the conversation or a database's URL.
             frames = "".join(traceback.format_tb(error.__traceback__))

@@ -23,7 +23,7 @@ PROBE = [{"role": "user", "content": "Is the index ready?"}]
 
 FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": bodies.Failure, "description": "Refused: the message says why."},
-    503: {"model": bodies.Failure, "description": "The database cannot be reached."},
+    503: {"model": bodies.Failure, "description": "The database is down, or the server stops."},
 }
 # Only describes the key. `Guard` checks it, before any body is read.
 KEY = Security(HTTPBearer(scheme_name="key", description="SEGUE_API_KEY", auto_error=False))
@@ -42,7 +42,8 @@ def api(assistant: Assistant, workers: Workers, metrics: Metrics) -> APIRouter:
     async def complete_chat(body: bodies.ChatRequest, request: Request) -> Response:
         """The reply to a conversation, as OpenAI's API gives it, with its sources in `segue`."""
         messages = body.plain()
-        if chore := housekeeping_reply(messages[-1]["content"]):
+        asked = next((m["content"] for m in reversed(messages) if m["role"] == "user"), "")
+        if chore := housekeeping_reply(asked):
             reply = Reply(chore, "smalltalk", [], shift=0.0)
         else:
             read_messages(messages)  # a mistake need not wait in the queue
