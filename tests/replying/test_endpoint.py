@@ -147,7 +147,9 @@ def test_a_fussy_model_is_asked_again_plainly(server):
         ((307, {"Location": "/elsewhere"}, []), 1, "HTTP 307: check the URL"),
         ((200, {"Content-Type": "text/html"}, ["<html>"]), 1, "not in OpenAI's format"),
         (streamed("data: [1]\n\n"), 1, "not in OpenAI's format"),
-        (streamed(event("It"), 'data: {"error": {"message": "No memory"}}\n\n'), 1, "No memory"),
+        (streamed(event("It"), 'data: {"error": {"code": "no_memory"}}\n\n'), 1, "no_memory"),
+        (whole(500, {"error": {"message": "You said: ECHO", "type": "crash"}}), 3, "500: crash"),
+        (whole(422, {"detail": [{"input": "ECHO"}]}), 2, "HTTP 422"),
         (streamed(event("It is")), 3, "broke off"),
         (streamed(event(" ", "stop")), 1, "empty"),
         (streamed(event("It is", "content_filter")), 1, "content filter"),
@@ -166,6 +168,7 @@ def test_a_failure_gives_the_quote_and_one_warning(server, caplog, answer, attem
     [warning] = [record for record in caplog.records if record.levelno >= logging.WARNING]
     assert cause in warning.getMessage()
     assert KEY[:12] not in caplog.text
+    assert "ECHO" not in caplog.text
 
 
 def test_a_server_that_is_down(server, caplog):

@@ -30,6 +30,7 @@ POLL_SECONDS = 0.05
 MAX_BODY_BYTES = 4 * 2**20
 MAX_OUTPUT_CHARACTERS = 30_000  # with the model's thinking
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504, 529)
+UNREAD_STATUSES = (404, 429, 503)  # given before the conversation is looked at
 
 logger = logging.getLogger(__name__)
 
@@ -188,7 +189,7 @@ async def _refusal(response: httpx2.Response) -> _EndpointError:
     if status in (401, 403):  # their bodies often repeat a part of the key
         return _EndpointError(f"HTTP {status}: check {KEY_VARIABLE}", status)
     try:
-        detail = _complaint(json.loads(await _body(response)))
+        detail = _complaint(json.loads(await _body(response)), status)
     except (ValueError, AttributeError):
         detail = "check the URL, which usually ends in /v1" if status in range(300, 406) else ""
     asked = response.headers.get("Retry-After", "")
@@ -197,9 +198,13 @@ async def _refusal(response: httpx2.Response) -> _EndpointError:
     return _EndpointError(cause, status, pause if status in PASSING_STATUSES else None)
 
 
-def _complaint(answer: dict[str, Any]) -> str:
+def _complaint(answer: dict[str, Any], status: int = 0) -> str:
+    """Only its code where its words might repeat the conversation, which no log may hold."""
     error = answer.get("error") or answer.get("detail") or answer
-    return str(error.get("message", "") if isinstance(error, dict) else error).rstrip(".")
+    fields = error if isinstance(error, dict) else {"message": error}
+    if status in UNREAD_STATUSES:
+        return str(fields.get("message", "")).rstrip(".")
+    return str(fields.get("code") or fields.get("type") or "")
 
 
 async def _body(response: httpx2.Response) -> bytes:
