@@ -138,6 +138,7 @@ def test_inspect_shows_passages_and_copies(segue, folder):
     assert shown[:2] == [f"{folder}/toaster-duo.md · Toaster Duo › Price", "    It costs $39."]
     assert "toaster-duo copy.md says the same as" in shown[3]
     assert shown[4] == "Found in 1 of 37 passages from 5 files."
+    assert segue("inspect", folder, "--find", "¥").stdout.splitlines()[-1].startswith("Found in 0 ")
 
 
 def test_columns_can_be_named(segue, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from segue import SegueError
 from segue.documents import files, read_paths
 from segue.documents.limits import MAX_FILE_BYTES
+from segue.types import Columns
 
 
 def test_a_folder_is_read_as_it_is(tmp_path, caplog):
@@ -105,3 +106,20 @@ def test_a_named_file_that_cannot_be_read_does_not_stop_the_others(tmp_path, han
     (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7 cut")
     collection = read_paths([tmp_path / "a.pdf", handbook / "orders.csv"])
     assert (list(collection.skipped), len(collection.documents)) == ([f"{tmp_path}/a.pdf"], 1)
+
+
+def test_a_broken_file_keeps_its_passages_however_its_path_is_spelled(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text("Q,A\nWhy?,So.")
+    before = read_paths(["."])
+    Path("a.csv").write_text('Q,A\nWhy?,"So.')
+    after = read_paths([tmp_path], known=before.documents)
+    assert (after.passages, after.kept) == (before.passages, ["a.csv"])
+
+
+def test_a_named_column_that_no_table_has_is_pointed_out(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Issue,Fix\nCold,Boil")
+    (tmp_path / "b.jsonl").write_text('{"device": "Kettle"}')
+    columns = Columns("Isue", "fix", ("Device",))
+    read_paths([tmp_path], columns, known=read_paths([tmp_path], columns).documents)
+    assert caplog.messages == ["No table has a column named 'Isue'."]

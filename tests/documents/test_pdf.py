@@ -158,3 +158,31 @@ def test_a_pdf_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10**6)
     with pytest.raises(SegueError, match="unpacks to more than the limit of 1 MB"):
         read("a.pdf", b"%PDF-1.4\nstream\n" + zlib.compress(bytes(2 * 10**6)) + b"endstream\n%%EOF")
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_page_printed_sideways_is_read_along_its_lines(read, degrees):
+    canvas = Canvas(file := io.BytesIO())
+    canvas.translate(300, 400)
+    canvas.rotate(degrees)
+    canvas.drawString(0, 0, "The shop opens at nine and")
+    canvas.drawString(0, -14, "shuts at five.")
+    canvas.save()
+    [passage] = read("a.pdf", file.getvalue())
+    assert passage.text == "The shop opens at nine and shuts at five."
+
+
+def test_one_page_printed_by_a_browser_has_its_bullets_and_no_margins(read):
+    canvas = Canvas(file := io.BytesIO())
+    canvas.drawString(72, 700, "Before you switch the kettle on for the first time, do this:")
+    for y, text in ((675, "Open the lid"), (661, "Fill it with water")):
+        canvas.circle(90, y + 4, 2, stroke=0, fill=1)
+        canvas.drawString(100, y, text)
+    canvas.setFontSize(8)
+    for place in ((30, 820, "3/15/24, 7:43 PM"), (280, 820, "Acme"), (30, 20, "acme.test/help")):
+        canvas.drawString(*place)
+    canvas.drawString(550, 20, "1/1")
+    canvas.save()
+    [passage] = read("a.pdf", file.getvalue())
+    assert passage.text.startswith("Before")
+    assert passage.text.endswith("this:\n\n- Open the lid\n- Fill it with water")

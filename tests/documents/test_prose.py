@@ -81,6 +81,8 @@ def test_a_plain_faq_needs_no_empty_lines(read):
     [
         "Door code 4471\n\nParking is free.",
         "Mon-Fri 9-5\n\nParking is free.",
+        "We open daily. Ask Ann\n\nParking is free.",
+        "RED WIRE\nBLUE WIRE\n\n# Restart it\nreboot",
         "People who have only just moved here often write to ask us whether it is in\nLeeds?\nNo.",
     ],
 )
@@ -129,3 +131,47 @@ def test_passages_are_verbatim_bounded_and_lose_no_word(reader, blocks, gap):
     assert len({passage.id for passage in passages}) == len(passages)
     kept = " ".join(" ".join([*p.topic, p.title, p.text]) for p in passages)
     assert all(kept.count(word) >= text.count(word) for word in text.split() if word != "##")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "**{}**\n{}\n\n",
+        "__{}__\n\n{}\n\n",
+        "**{}** {}\n\n",
+        "<details>\n<summary>{}</summary>\n\n{}\n\n</details>\n\n",
+        "<details><summary><b>{}</b></summary>\n{}\n</details>\n\n",
+    ],
+)
+def test_a_markdown_faq_needs_no_headings(read, entry):
+    pairs = [("Can I park?", "Yes."), ("Is lunch free?", "No.")]
+    text = "".join(entry.format(*pair) for pair in pairs)
+    assert [(p.title, p.text) for p in read("faq.md", text)] == pairs
+
+
+@pytest.mark.parametrize("matter", ["---\ntitle: Returns\n---", '+++\ntitle = "Returns"\n+++'])
+def test_front_matter_gives_the_title_that_a_page_lacks(read, matter):
+    assert outline(read("index.md", f"{matter}\n\nSoon.")) == [(("Returns",), "Returns", "Soon.")]
+    assert outline(read("index.md", f"{matter}\n\n# Back\nSoon.")) == [(("Back",), "Back", "Soon.")]
+
+
+def test_embedded_pictures_and_comments_are_left_out_except_in_code(read):
+    picture, code = "data:image/png;base64,iVBOR+/w0=", "- Type:\n\n      <!-- so -->"
+    text = f"See ![map]({picture})<!-- old --> or `<!-- x -->`.\n\n{code}\n\n[1]: <{picture}>\n"
+    assert [p.text for p in read("a.md", text)] == [f"See ![map]() or `<!-- x -->`.\n\n{code}"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "titles"),
+    [
+        ("{}\n{}\n\n", ["SICK LEAVE", "PARKING"]),
+        ("{}\n{}\n\n", ["1. SICK LEAVE", "2. PARKING"]),
+        ("{}\n\n{}\n\n", ["3.1 Sick leave", "3.2 Parking"]),
+        ("## {}\n{}\n\n", ["Sick leave", "Parking"]),
+        ("{}\n{}\n\n", ["Q: Calling in sick", "Q: Where to park"]),
+    ],
+)
+def test_plain_headings_as_people_type_them(read, entry, titles):
+    pairs = list(zip(titles, ["Call us.", "Use lot B."], strict=True))
+    text = "".join(entry.format(*pair) for pair in pairs)
+    assert [(p.title, p.text) for p in read("a.txt", text)] == pairs

@@ -28,6 +28,8 @@ def pairs(passages):
         "Our FAQ,\n\n" + CLEAN,
         CLEAN.replace("é", "e\u0301\x1b[0m"),
         CLEAN.partition("\n")[2],
+        '"Q" , "A"\n"Where is the café?" , "Upstairs, left" \n"When?" , At 9\n',
+        'Q\tA\n"Where is the café?" \t"Upstairs, left"\nWhen?\t="At 9"\n',
         CLEAN.replace("question,answer", "They ask,We say"),
         "sep=;\nid;A;Q;\n1;Upstairs, left;Where is the café?;\n2;At 9;When?;\n",
         '"Question"\t"Answer"\n"Where is the café?"\t"Upstairs, left"\nWhen?\tAt 9',
@@ -147,6 +149,10 @@ PAIR = {"question": "Why?", "answer": "So."}
         (PAIR, ()),
         ({"faqs": [PAIR]}, ()),
         ({"Why?": "So."}, ()),
+        ([["Question", "Answer"], ["Why?", "So."]], ()),
+        ({"values": [["Question", "Answer"], ["Why?", "So."]]}, ()),
+        ({"question": ["Why?", "Who?"], "answer": ["So.", "Me."]}, ()),
+        ({"question": {"3": "Why?", "7": "Who?"}, "answer": {"3": "So.", "7": "Me."}}, ()),
         ({"Tea": [PAIR], "Jam": [PAIR]}, ("Tea",)),
         ([{"category": "Tea", "items": [PAIR]}], ("Tea",)),
         ([{"name": "Why?", "acceptedAnswer": {"text": "<p>So.</p>"}}], ()),
@@ -203,3 +209,24 @@ def test_any_written_table_reads_back(rows, delimiter):
     assert [row.cells for row in table.rows[1:]] == rows
     [table] = read_json_lines("\n".join(json.dumps({"q": q, "a": a}) for q, a in rows))
     assert [row.cells for row in table.rows if any(row.cells)] == rows
+
+
+def test_lettered_columns_are_no_questions_and_answers(read):
+    table = "Model,A,B,Q\nM1,10,20,5\n"
+    assert [p.text for p in read("a.csv", table)] == ["Model: M1; A: 10; B: 20; Q: 5"]
+    assert pairs(read("a.csv", table, question="Q", answer="A")) == [("5", "10")]
+
+
+def test_a_data_frame_is_read_by_rows_but_years_stay_keys(read):
+    frame = {"item": {"0": "Tea", "1": "Jam"}, "price": {"0": 2, "1": 3}}
+    assert pairs(read("a.json", json.dumps(frame)))[1] == ("Jam", "item: Jam; price: 3")
+    years = {"Tea": {"2024": 2}, "Jam": {"2024": 3}}
+    assert pairs(read("a.json", json.dumps(years))) == [("Tea", "2024: 2"), ("Jam", "2024: 3")]
+
+
+def test_a_sheet_saved_as_text_is_a_table(read):
+    sheet = 'Question\tAnswer\r\nWhen?\t"At 9,\nor 10"\r\n'.encode("utf-16")
+    assert [(p.row, p.title, p.text) for p in read("a.txt", sheet)] == [
+        (2, "When?", "At 9,\nor 10")
+    ]
+    assert pairs(read("a.txt", "Name\tBob\nRoom\tAttic")) == [("", "Name\tBob\nRoom\tAttic")]

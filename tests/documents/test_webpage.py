@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from segue import SegueError
 from segue.documents.markup import text_of_html
 
 PAGE = """<?xml version="1.0"?><!doctype html><title>Cafe</title><style>p {}</style>
@@ -66,3 +67,22 @@ def test_no_word_is_lost_in_tag_soup(soup):
     html = "".join(f"{form.format(tag)} w{n}x " for n, (form, tag) in enumerate(soup))
     text = text_of_html(html)
     assert [n for n in range(len(soup)) if f"w{n}x" not in text] == []
+
+
+def test_a_struck_out_price_is_not_quoted(read):
+    assert [p.text for p in read("a.html", "<p>Tea is <s>$9</s> $5")] == ["Tea is $5"]
+
+
+def test_a_list_of_questions_is_an_faq_only_with_its_answers(read):
+    faq = "<ul><li>Can I park?<p>Yes.<li><b>Is lunch free?</b> No.</ul>"
+    assert [(p.title, p.text) for p in read("a.html", faq)] == [
+        ("Can I park?", "Yes."),
+        ("Is lunch free?", "No."),
+    ]
+    checklist = "<ol><li>Is it on?<li>Is it full?</ol>"
+    assert [p.text for p in read("a.html", checklist)] == ["1. Is it on?\n2. Is it full?"]
+
+
+def test_a_page_that_only_scripts_would_fill_is_reported(read):
+    with pytest.raises(SegueError, match="no text until its scripts run"):
+        read("a.html", "<title>App</title><div id=root></div><script src=a.js></script>")

@@ -5,6 +5,8 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 import docx
+from docx.oxml import OxmlElement
+from docx.shared import Pt
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
@@ -58,4 +60,42 @@ def test_questions_set_as_plain_paragraphs_are_titles(read):
     assert [(p.title, p.text) for p in passages] == [
         ("Can I park?", "Yes."),
         ("Is lunch free?", "No."),
+    ]
+
+
+def test_large_print_and_outline_levels_are_headings_and_hidden_text_is_not_read(read):
+    document = docx.Document()
+    for text, size in (("Hotel", 24), ("Rooms", 16)):
+        document.add_paragraph().add_run(text).font.size = Pt(size)
+    document.add_paragraph("All face the sea.").add_run(" Or the bins.").font.hidden = True
+    level = OxmlElement("w:outlineLvl", {f"{W}val": "1"})
+    document.add_paragraph("Meals")._p.get_or_add_pPr().append(level)
+    document.add_paragraph("At nine.")
+    assert [(p.topic, p.title, p.text) for p in read("hotel.docx", saved(document))] == [
+        (("Hotel",), "Rooms", "All face the sea."),
+        (("Hotel",), "Meals", "At nine."),
+    ]
+
+
+def test_an_interrupted_list_counts_on(read):
+    document = docx.Document()
+    for text in ("Ring", "Wait"):
+        document.add_paragraph(text, "List Number")
+        document.add_paragraph("Be calm.")
+    [passage] = read("a.docx", saved(document))
+    assert passage.text == "1. Ring\n\nBe calm.\n\n2. Wait\n\nBe calm."
+
+
+def test_numbered_and_run_in_questions_are_titles(read):
+    document = docx.Document()
+    for question, answer in (("Can I park?", "Yes."), ("Is lunch free?", "No.")):
+        document.add_paragraph(question, "List Number")
+        document.add_paragraph(answer)
+    paragraph = document.add_paragraph()
+    paragraph.add_run("And tea?").bold = True
+    paragraph.add_run(" Always.")
+    assert [(p.title, p.text) for p in read("faq.docx", saved(document))] == [
+        ("1. Can I park?", "Yes."),
+        ("2. Is lunch free?", "No."),
+        ("And tea?", "Always."),
     ]

@@ -61,8 +61,10 @@ def inspect(sources: "Sources", find: str | None, as_json: bool) -> None:
 
     store = sources.index
     collection = Collection(dict(store.documents())) if store else sources.read()
-    wanted = " ".join(words(find or ""))
-    passages = [p for p in collection.passages if wanted in " ".join(words(indexed_text(p)))]
+    if wanted := " ".join(words(find or "")):
+        passages = [p for p in collection.passages if wanted in " ".join(words(indexed_text(p)))]
+    else:  # a sign such as "€" is no word
+        passages = [p for p in collection.passages if (find or "") in indexed_text(p)]
     if as_json:
         print_json({"passages": list(map(asdict, passages)), **_troubles(collection)})
         return

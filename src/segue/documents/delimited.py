@@ -17,7 +17,7 @@ from segue.types import Columns
 DELIMITERS = "\t;,|"  # on a tie, the comma is likelier than these two to be part of the text
 
 # Many programs write tabs with no quoting at all, so that a cell may open with a quotation.
-_OPENING_QUOTATION = re.compile(r'(?:^|\t)"[^"\t\n]+"[^"\t\n]', re.MULTILINE)
+_OPENING_QUOTATION = re.compile(r'(?:^|\t)"[^"\t\n]+"(?: *+[^"\t\n]| +")', re.MULTILINE)
 
 
 def read_delimited(text: str) -> Iterator[Table]:
@@ -26,7 +26,7 @@ def read_delimited(text: str) -> Iterator[Table]:
     check_cells(text.count(delimiter) + text.count("\n"))
     is_unquoted = delimiter == "\t" and _OPENING_QUOTATION.search(text)
     reader = csv.reader(
-        io.StringIO(text),
+        io.StringIO(text if is_unquoted else _unpadded(text, delimiter)),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
@@ -40,6 +40,12 @@ def read_delimited(text: str) -> Iterator[Table]:
     except csv.Error:
         raise InputError(f"the row at line {line} has an unclosed or stray quote") from None
     yield Table(rows[1:] if re.match(r"sep=.\n", text) else rows, delimiter=delimiter)
+
+
+def _unpadded(text: str, delimiter: str) -> str:
+    """Less the spaces after each closing quote, which a strict reader takes for a fault."""
+    ends = re.escape(delimiter) + r"\n"
+    return re.sub(rf'(?<![^{ends}])( *+"(?:[^"]++|"")*+") *', r"\1", text)
 
 
 def _fit(text: str, delimiter: str) -> tuple[bool, int]:

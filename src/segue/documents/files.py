@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -52,12 +52,16 @@ def read_paths(
     """`known` is what was read last time. What cannot be read now is logged and skipped."""
     roots = [Path(path).expanduser() for path in paths]
     found, known, collection = find_files(roots, exclude), known or {}, Collection()
+    columns = columns or Columns()
+    unmet = set(filter(None, (columns.question, columns.answer, *columns.topic)))
+    # By where they lie, since last time's paths may have been spelled another way.
+    places = cache(lambda: {os.path.realpath(name): name for name in known})
     with progress("Reading", len(found), "files") as bar:
         for file in found:
             try:
-                collection.documents[file.name] = _read(file, columns or Columns(), known)
+                collection.documents[file.name] = _read(file, columns, known, unmet)
             except (InputError, OSError) as error:
-                for name in _known_as(file, known) or [file.name]:
+                for name in _known_as(file, known, places()) or [file.name]:
                     collection.skipped[name] = getattr(error, "strerror", None) or str(error)
                     if name in known:
                         collection.documents[name] = known[name]
@@ -66,10 +70,14 @@ def read_paths(
     if not collection.passages:
         raise _nothing_in(roots, collection)
     _warn_of(collection)
+    for column in sorted(unmet):
+        log.warning("No table has a column named %r.", column)
     return collection
 
 
-def _read(file: Found, columns: Columns, known: Mapping[str, Document]) -> Document:
+def _read(
+    file: Found, columns: Columns, known: Mapping[str, Document], unmet: set[str]
+) -> Document:
     if file.error:
         raise file.error
     if (suffix := file.path.suffix.lower()) not in READERS:
@@ -78,13 +86,23 @@ def _read(file: Found, columns: Columns, known: Mapping[str, Document]) -> Docum
         raise InputError("it is not a regular file")
     fingerprint, earlier = _fingerprint(file, columns), known.get(file.name)
     if earlier and earlier.fingerprint == fingerprint:
+        unmet.clear()  # its columns are no longer known
         return earlier
-    return Document(fingerprint, *read_file(file.path, file.name, file.place, columns))
+    return Document(fingerprint, *read_file(file.path, file.name, file.place, columns, unmet))
 
 
-def _known_as(file: Found, known: Mapping[str, Document]) -> list[str]:
-    """The files that a folder held before it could no longer be listed."""
-    return [name for name in known if Path(name).is_relative_to(file.name)] if file.error else []
+def _known_as(file: Found, known: Container[str], places: Mapping[str, str]) -> list[str]:
+    """A file's earlier name, or those of the files in a folder that can no longer be listed."""
+    if file.name in known:
+        return [file.name]
+    real = os.path.realpath(file.path)
+    if not file.error:
+        return [places[real]] if real in places else []
+    return [
+        name
+        for place, name in places.items()
+        if Path(name).is_relative_to(file.name) or Path(place).is_relative_to(real)
+    ]
 
 
 def _fingerprint(file: Found, columns: Columns) -> str:

@@ -37,6 +37,9 @@ class Roles(NamedTuple):
 
 def roles(names: Sequence[str], columns: Columns) -> Roles:
     keys = [key(name) for name in names]
+    if "b" in keys:  # then "A" is a dimension or a choice, and no answer
+        named_keys = {key(name) for name in (columns.question, columns.answer) if name}
+        keys = ["letter" if k in {"a", "q"} - named_keys else k for k in keys]
 
     def find(*wanted: str | None) -> int | None:
         return next((keys.index(key(name)) for name in wanted if name and key(name) in keys), None)

@@ -10,17 +10,34 @@ from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from segue.documents.cells import without_html
-from segue.documents.markup import parse, read_markup
+from segue.documents.markup import BOLD_LEVEL, parse, read_markup
 from segue.documents.parts import Block, Heading, Part, Row, Table
 
 _BLOCK_PARSER = MarkdownIt().enable("table").use(front_matter_plugin).disable("inline")
 _HEADING_PARSER = MarkdownIt()
-_HTML_HEADING = re.compile(r"(<h([1-6])\b[^<>]*>.{0,2000}?</h\2\s*>)", re.IGNORECASE | re.DOTALL)
+# A fold is a heading if it asks; otherwise it is an aside.
+_HTML_HEADING = re.compile(
+    r"(<(h[1-6]|summary(?=(?:(?!</summary).){0,300}\?(?:\s|</\w+>)*</summary))"
+    r"\b[^<>]*>.{0,2000}?</\2\s*>)",
+    re.IGNORECASE | re.DOTALL,
+)
+_FOLD = re.compile(r"</?(?:details|summary)\b[^<>]*>", re.IGNORECASE)
+_BOLD_QUESTION = re.compile(r"(\*\*|__)((?:(?!\1).){1,200}\?)\1\s*")
+_TOML_FRONT_MATTER = re.compile(r"\A\+\+\+ *\n(.*?\n)\+\+\+ *(?=\n|\Z)", re.DOTALL)
+_TITLE = re.compile(r"""^title *[:=] *(["']?)(\w.*?)\1 *$""", re.MULTILINE)
+# Editors embed a picture as pages of letters. In code, a comment is meant to be seen.
+_PICTURE_DEFINITION = re.compile(r"^\[[^\[\]]*\]: *<?data:image/\S*", re.MULTILINE)
+_UNSEEN = re.compile(
+    r"(`+[^`]*`+)|<!--(?:(?!<!--).)*?-->|data:image/[^\s)\"'>]*",
+    re.DOTALL,
+)
 _CONTENTS_LINE = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[.*\]\(#[^()]*\)\s*")
-_METADATA = re.compile(r"[\w-]+\s*:")
+_CODE = ("fence", "code_block")
+_METADATA = re.compile(r"[\w-]+\s*[:=]")
 
 
 def read_markdown(text: str) -> Iterator[Part]:
+    text = _TOML_FRONT_MATTER.sub(r"---\n\1---", _PICTURE_DEFINITION.sub("", text))
     lines = re.findall(r".*\n|.+", text)
     tokens = _BLOCK_PARSER.parse(text.replace("\xa0", " "))  # a keyboard's slip after "#"
     starts = [(t.map[0], at) for at, t in enumerate(tokens) if t.level == 0 and t.map]
@@ -30,15 +47,27 @@ def read_markdown(text: str) -> Iterator[Part]:
             yield _heading(int(token.tag[1]), _HEADING_PARSER.renderInline(tokens[at + 1].content))
         elif token.type == "html_block":
             yield from _html(source)
-        elif token.type in ("fence", "code_block"):
+        elif token.type in _CODE:
             yield Block(source, "code")
         elif token.type == "table_open":
             yield Table(_rows(tokens[at:following]), has_header=True, source=source)
         elif token.type in ("bullet_list_open", "ordered_list_open"):
             if not _is_table_of_contents(source):
-                yield Block(source, "lines")
-        elif not _is_front_matter(token):
-            yield Block(source)
+                has_code = any(t.type in _CODE for t in tokens[at:following])
+                yield Block(source if has_code else _seen(source), "lines")
+        elif _is_front_matter(token):
+            has_title = any(t.tag == "h1" for t in tokens) or "<h1" in text
+            if not has_title and (title := _TITLE.search(token.content)):
+                yield Heading(1, title[2])
+        elif question := _BOLD_QUESTION.match(source):
+            yield _heading(BOLD_LEVEL, _HEADING_PARSER.renderInline(question[2]))
+            yield from [Block(answer)] if (answer := _seen(source[question.end() :])) else []
+        else:
+            yield Block(_seen(source))
+
+
+def _seen(source: str) -> str:
+    return _UNSEEN.sub(lambda match: match[1] or "", source)
 
 
 def _rows(table: list[Token]) -> list[Row]:
@@ -57,12 +86,13 @@ def _html(source: str) -> Iterator[Part]:
     if "<table" in source.lower() and "</table>" in source.lower():
         yield from read_markup(parse(source))
         return
-    pieces = _HTML_HEADING.split(source)  # text, then (heading, level, text) for each heading
+    pieces = _HTML_HEADING.split(_seen(source))  # text, then (heading, tag, text) for each heading
     for at, piece in enumerate(pieces):
         if at % 3 == 1:
-            yield _heading(int(pieces[at + 1]), piece)
+            level = pieces[at + 1][1:]
+            yield _heading(int(level) if level.isdigit() else BOLD_LEVEL, piece)
         elif at % 3 == 0 and _visible(piece):
-            yield Block(piece)
+            yield Block(_FOLD.sub("", piece))
 
 
 def _heading(level: int, html: str) -> Heading:

@@ -10,14 +10,15 @@ from bs4.element import NavigableString, PageElement
 
 from segue.documents.limits import check_cells, check_nesting
 from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
-from segue.documents.plain import is_label
+from segue.documents.plain import is_label, is_question
 from segue.documents.tables import read_table
 from segue.types import Columns
 
 BOLD_LEVEL = 7  # below every real heading
 WIDEST_SPAN = 100
 
-_UNSEEN = "script, style, template, noscript, svg, iframe, select, textarea, head, title, del"
+_UNSEEN = "script, style, template, noscript, svg, iframe, select, textarea, head, title"
+_STRUCK_OUT = "del, s, strike"
 _HEADINGS = {f"h{level}": level for level in range(7)}
 _BLOCKS = re.compile(
     r"h\d|p|pre|[oud]l|li|d[dt]|table|t[rdh]|caption|div|section|article|main|aside|header|footer"
@@ -42,7 +43,7 @@ def text_of_html(html: str) -> str:
 
 
 def read_markup(root: Tag) -> Iterator[Part]:
-    remove(root.select(_UNSEEN))
+    remove(root.select(f"{_UNSEEN}, {_STRUCK_OUT}"))
     # The "¶" beside a heading, and a footnote's way back.
     remove(link for link in root.select('a[href^="#"]') if link.text.strip() in set("¶#§↑↩🔗"))
     return _contents(root)
@@ -101,11 +102,14 @@ def _is_in_accordion(summary: Tag) -> bool:
 def _paragraphs(nodes: list[PageElement]) -> Iterator[Part]:
     text = "".join(map(_inline, nodes))
     text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
-    first, _, rest = text.partition("\n")
+    first = text.partition("\n")[0]
     bold = "".join(map(_bold_text, nodes))
-    if is_label(first) and "".join(bold.split()).startswith("".join(first.split())):
-        yield Heading(BOLD_LEVEL, first)
-        text = rest.strip()
+    question = "".join(first.partition("?")[:2])  # whose answer may follow on the same line
+    for label, is_fit in ((first, is_label), (question, is_question)):
+        if is_fit(label) and "".join(bold.split()).startswith("".join(label.split())):
+            yield Heading(BOLD_LEVEL, label)
+            text = text.removeprefix(label).strip()
+            break
     for paragraph in filter(None, re.split(r"\n{2,}", text)):
         yield Block(f"{paragraph}\n\n")
 

@@ -1,10 +1,17 @@
 """Plain text, whose headings are told by their shape."""
 
+import csv
+import io
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby, pairwise, zip_longest
 
-from segue.documents.parts import Block, Heading, Part
+from segue.documents.delimited import read_delimited
+from segue.documents.headers import is_header, roles
+from segue.documents.parts import Block, Heading, Part, Row
+from segue.types import Columns
 
 HEADING_WORDS = 8
 LABEL_WORDS = 14
@@ -17,17 +24,32 @@ _UNDERLINE = re.compile(r"(={3,}|-{3,})[^\S\n]*(?:\n|\Z)")
 _OPENING = re.compile(r"(?:\d+[.)] +)?[A-Z]")
 _FIGURE = re.compile(r"(?<=\s)\d{3}|\d[-:.]\d+$")
 _SENTENCE_END = re.compile(r"[a-z]{3}[.!] ")
+_MARKED_HEADING = re.compile(r"(#{1,6}) +([A-Z\d].*)")
+_MARKED_QUESTION = re.compile(r"(?:Q|Question) ?\d*: (?!.*(?:\?|\bA(?:nswer)?:)).{2,60}$")
+_SECTION_NUMBER = re.compile(r"^\d{1,2}(?:(?:\.\d{1,2})+\.?|\.) +")
+_BEFORE_ITEM = re.compile(r"^(?=(?:-|\d+[.)]) )", re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+\u2022]|\d+[.)])\s")
 
 
 def read_plain(text: str) -> Iterator[Part]:
+    if _is_sheet(text):
+        yield from read_delimited(text)
+        return
     paragraphs = [entry for paragraph in _PARAGRAPH.findall(text) for entry in _entries(paragraph)]
+    is_marked = any(paragraph.startswith("## ") for paragraph in paragraphs)  # "# " may be code
     for paragraph, following in zip_longest(paragraphs, paragraphs[1:], fillvalue=""):
         first, _, rest = paragraph.partition("\n")
         if underline := _UNDERLINE.match(rest):
             yield Heading(1 if rest.startswith("=") else 2, first.strip())
             paragraph = rest[underline.end() :]
-        elif _is_question(first) and (rest.strip() or following):
+        elif is_marked and (marked := _MARKED_HEADING.match(first)):
+            yield Heading(len(marked[1]), marked[2].strip())
+            paragraph = rest
+        elif _is_in_capitals(first, rest) and (rest.strip() or following):
+            is_parent = not rest.strip() and _is_in_capitals(*following.partition("\n")[::2])
+            yield Heading(2 if is_parent else 3, first.strip())
+            paragraph = rest
+        elif is_question(first) and (rest.strip() or following):
             yield Heading(4, first.strip())
             paragraph = rest
         elif not rest.strip() and _is_title(first) and following and not _is_title(following):
@@ -37,29 +59,57 @@ def read_plain(text: str) -> Iterator[Part]:
             yield Block(paragraph, "lines" if _LIST_ITEM.match(paragraph) else "prose")
 
 
+def _is_sheet(text: str) -> bool:
+    """Whether it is what a spreadsheet saves as text: labels, then rows of as many cells."""
+    header = text.partition("\n")[0].split("\t")
+    # Other lines with one tab are a list of names and values.
+    is_wide = len(header) > 2 or None not in roles(header, Columns())
+    if not (is_wide and all(map(str.strip, header)) and is_header(Row(header))):
+        return False
+    with suppress(csv.Error):
+        rows = [row for row in csv.reader(io.StringIO(text), delimiter="\t", strict=True) if row]
+        return len(rows) > 1 and all(len(row) == len(header) for row in rows)
+    return False
+
+
 def with_questions_as_headings(parts: Iterable[Part]) -> Iterator[Part]:
     """Many an FAQ sets its questions as ordinary paragraphs. A lone one is just rhetoric."""
     for _is_heading, run in groupby(parts, lambda part: isinstance(part, Heading)):
-        section = list(run)
-        is_faq = sum(map(_asks, section)) > 1
-        for part in section:
-            if is_faq and isinstance(part, Block) and _asks(part):
-                question, _, rest = part.text.partition("\n")
-                yield Heading(QUESTION_LEVEL, question, part.page)
-                yield from [part._replace(text=rest)] if rest.strip() else []
-            else:
+        section = [(part, _asked_in(part)) for part in run]
+        is_faq = sum(len(asked) for _, asked in section) > 1
+        for part, asked in section:
+            if not (is_faq and asked and isinstance(part, Block)):
                 yield part
+                continue
+            for question, _, rest in (text.partition("\n") for text in asked):
+                yield Heading(QUESTION_LEVEL, question.removeprefix("- "), part.page)
+                if rest.strip():
+                    yield Block(f"{textwrap.dedent(rest).rstrip()}\n\n", page=part.page)
 
 
-def _asks(part: Part) -> bool:
-    first = part.text.partition("\n")[0] if isinstance(part, Block) and part.kind == "prose" else ""
-    return _is_question(first) and not _SENTENCE_END.search(first)
+def _asked_in(part: Part) -> list[str]:
+    """The texts that open with a question: a paragraph, or each item of a list."""
+    if not isinstance(part, Block) or part.kind == "code":
+        return []
+    if part.kind == "prose":
+        return [part.text] if _asks(part.text) else []
+    before, *items = _BEFORE_ITEM.split(part.text)
+    # The answer is in the item, or parts it from the next number. A checklist has none.
+    is_answered = all("\n" in item.strip() for item in items) or (
+        len(items) == 1 and items[0][0].isdigit()
+    )
+    return items if not before and is_answered and all(map(_asks, items)) else []
+
+
+def _asks(text: str) -> bool:
+    first = text.partition("\n")[0]
+    return is_question(first) and not _SENTENCE_END.search(first)
 
 
 def is_label(text: str) -> bool:
     """Whether a line that is set apart, as in bold, reads as a heading."""
     is_short = len(text.split()) <= LABEL_WORDS and not text.endswith((".", ",", ";", ":", "!"))
-    return any(map(str.isalpha, text)) and (is_short or _is_question(text))
+    return any(map(str.isalpha, text)) and (is_short or is_question(text))
 
 
 def _entries(paragraph: str) -> list[str]:
@@ -70,9 +120,9 @@ def _entries(paragraph: str) -> list[str]:
 
 
 def _opens_entry(before: str, line: str, after: str) -> bool:
-    if _is_question(before) or _runs_on(before):
+    if is_question(before) or _runs_on(before):
         return False
-    return bool(_is_question(line) and _OPENING.match(line) and after.strip())
+    return bool(is_question(line) and _OPENING.match(line) and after.strip())
 
 
 def _runs_on(line: str) -> bool:
@@ -80,13 +130,23 @@ def _runs_on(line: str) -> bool:
     return len(line) > WRAPPED_CHARACTERS and not line.rstrip().endswith((".", "!", ")"))
 
 
-def _is_question(line: str) -> bool:
-    return line.rstrip().endswith("?") and len(line.split()) <= QUESTION_WORDS
+def is_question(line: str) -> bool:
+    asks = line.rstrip().endswith("?") or bool(_MARKED_QUESTION.match(line))
+    return asks and len(line.split()) <= QUESTION_WORDS
+
+
+def _is_in_capitals(line: str, below: str) -> bool:
+    """A title in capitals needs no empty line below it, unless it is one of a list of such."""
+    is_words = re.fullmatch(r"[A-Z][A-Z &,'/-]{2,}[A-Z]", _SECTION_NUMBER.sub("", line.strip()))
+    is_listed = below.partition("\n")[0].isupper() or (line[:1].isdigit() and below[:1].isdigit())
+    return bool(is_words) and len(line.split()) <= HEADING_WORDS and not is_listed
 
 
 def _is_title(text: str) -> bool:
     """A few words alone on a line, which are neither a sentence nor a fact such as "Fee: $5"."""
     text = text.strip()
+    if not _LIST_ITEM.match(text):  # "3.1 Leave" is a section, but "3. Stir" may be a step
+        text = _SECTION_NUMBER.sub("", text)
     is_short = len(text.split()) <= HEADING_WORDS and "\n" not in text
-    is_fact = ":" in text or _FIGURE.search(text)
+    is_fact = ":" in text or _FIGURE.search(text) or _SENTENCE_END.search(text)
     return is_short and text[0].isupper() and text[-1].isalnum() and not is_fact

@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from segue.documents.headers import HEADER_WITHIN_ROWS, key
 from segue.documents.limits import MAX_FILE_BYTES, too_deep
 from segue.documents.parts import Gap, Part, Table
 from segue.documents.splitter import split
@@ -32,9 +33,12 @@ class Reading(NamedTuple):
     gaps: list[str]  # what was left out, such as "page 3 is a scan with no text"
 
 
-def read_file(path: Path, name: str, place: Sequence[str], columns: Columns) -> Reading:
+def read_file(
+    path: Path, name: str, place: Sequence[str], columns: Columns, unmet: set[str] | None = None
+) -> Reading:
     """`name` is what to cite, and `place` the folders and the stem that head every topic.
 
+    The names of the file's columns are taken out of `unmet`.
     An InputError gives the reason as a clause: "it is encrypted".
     """
     if (suffix := path.suffix.lower()) not in READERS:
@@ -42,7 +46,7 @@ def read_file(path: Path, name: str, place: Sequence[str], columns: Columns) -> 
     load, reader_name = READERS[suffix]
     content, reader = load(path), resolve_name(f"{__package__}.{reader_name}")
     try:
-        parts = list(_with_tables_read(reader(content), name, columns))
+        parts = list(_with_tables_read(reader(content), name, columns, unmet))
     except InputError:
         raise
     except RecursionError:
@@ -95,8 +99,15 @@ READERS: dict[str, tuple[Callable[[Path], str | bytes], str]] = {
 }
 
 
-def _with_tables_read(parts: Iterable[Part], name: str, columns: Columns) -> Iterator[Part]:
+def _with_tables_read(
+    parts: Iterable[Part], name: str, columns: Columns, unmet: set[str] | None
+) -> Iterator[Part]:
     for part in parts:
+        if unmet and isinstance(part, Table):
+            labels = {label for row in part.rows for label in row.names}
+            labels |= {cell for row in part.rows[:HEADER_WITHIN_ROWS] for cell in row.cells}
+            keys = set(map(key, labels))
+            unmet -= {wanted for wanted in unmet if key(wanted) in keys}
         yield from read_table(part, columns, name) if isinstance(part, Table) else [part]
 
 

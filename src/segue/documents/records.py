@@ -45,14 +45,20 @@ def read_json_lines(text: str) -> Iterator[Part]:
 
 def _walk(value: Any, depth: int, numbers: Iterator[int]) -> Iterator[Part]:
     check_nesting(depth)
-    if isinstance(value, list):
+    if _is_grid(value):
+        yield Table([Row([_text(cell, depth) for cell in row], next(numbers)) for row in value])
+    elif records := _transposed(value):
+        yield Table([_row(record, next(numbers)) for record in records])
+    elif isinstance(value, list):
         for are_rows, items in groupby(value, _is_row):
             if are_rows:
                 yield Table([_row(item, next(numbers)) for item in items])
             else:
                 yield from (part for item in items for part in _section(item, depth, numbers))
     elif isinstance(value, dict) and not _is_answer(value):
-        nested = {name: item for name, item in value.items() if _has_objects(item)}
+        nested = {
+            name: item for name, item in value.items() if _has_objects(item) or _is_grid(item)
+        }
         for name, item in value.items():
             if name not in nested and (text := _text(item)):
                 label = _label(name)
@@ -71,6 +77,31 @@ def _section(item: dict[str, Any], depth: int, numbers: Iterator[int]) -> Iterat
     if (naming := next(names, None)) is not None:
         yield Heading(2 * depth - 1, _text(item[naming]))
     yield from _walk({name: item[name] for name in item if name != naming}, depth + 1, numbers)
+
+
+def _is_grid(value: Any) -> bool:
+    """Rows as lists, the way a spreadsheet's API gives them."""
+    if not isinstance(value, list) or len(value) < 2:
+        return False
+    return all(isinstance(row, list) and not _has_objects(row) for row in value)
+
+
+def _transposed(value: Any) -> list[dict[str, Any]]:
+    """The rows of a table that is saved column by column, as data frames are."""
+    if not isinstance(value, dict) or len(value) < 2:
+        return []
+    first, *_ = columns = list(value.values())
+    if not all(isinstance(c, list | dict) and len(c) == len(first) for c in columns):
+        return []
+    # Other lists may be of one length by chance, and other keys may be years.
+    is_faq = None not in roles(list(value), Columns())
+    if all(isinstance(c, dict) and c.keys() == first.keys() for c in columns):
+        is_counted = list(first) == [str(at) for at in range(len(first))]
+        if is_counted or (is_faq and all(map(str.isdigit, first))):
+            return [{name: value[name][at] for name in value} for at in first]
+    if is_faq and all(isinstance(c, list) and not _has_objects(c) for c in columns):
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    return []
 
 
 def _is_row(item: Any) -> bool:

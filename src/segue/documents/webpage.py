@@ -8,6 +8,7 @@ from bs4 import Tag
 from segue.documents.markup import parse, read_markup, remove
 from segue.documents.parts import Heading, Part
 from segue.documents.plain import with_questions_as_headings
+from segue.errors import InputError
 
 _FURNITURE = (
     "nav, dialog, [role=navigation], [role=search], [role=dialog], [role=contentinfo], "
@@ -20,11 +21,14 @@ _NOTICE_NAME = re.compile(r"(?:site-|page-)?footer|cookie-?(?:banner|bar|consent
 def read_webpage(html: str) -> Iterator[Part]:
     page = parse(html)
     title = " ".join(page.title.text.split()) if page.title else ""
+    has_scripts = bool(page.script)
     mains = [main for main in page.select("main, [role=main]") if main.text.strip()]
     root = mains[0] if len(mains) == 1 else page
     remove(root.select(_FURNITURE))
     remove(tag for tag in root.find_all(True) if _is_furniture(tag))
     parts = list(with_questions_as_headings(read_markup(root)))
+    if has_scripts and not parts:
+        raise InputError("it has no text until its scripts run; print it to PDF in a browser")
     if (
         title
         and parts

@@ -1,6 +1,5 @@
 """Word documents, by way of HTML."""
 
-import io
 import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
@@ -12,9 +11,9 @@ from segue.documents.limits import MAX_UNPACKED_WORD_BYTES, open_office_file
 from segue.documents.markup import parse, read_markup
 from segue.documents.parts import Part
 from segue.documents.plain import with_questions_as_headings
+from segue.documents.word_formatting import FORMATTING_STYLES, NUMBER_MARK, W, made_explicit
 from segue.errors import InputError
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _STYLES = [
     "p[style-name='Title'] => h0:fresh",
     "p[style-name^='toc'] => !",
@@ -29,28 +28,34 @@ _STYLES = [
 
 def read_word(content: bytes) -> list[Part]:
     archive = open_office_file(content, MAX_UNPACKED_WORD_BYTES)
+    headings = dict(_heading_styles(archive))
+    styles = [f"p.{name} => h{level}:fresh" for name, level in headings.items()]
     html = mammoth.convert_to_html(
-        io.BytesIO(content),
-        style_map="\n".join([*_STYLES, *_heading_styles(archive)]),
+        made_explicit(archive, headings),
+        style_map="\n".join([*_STYLES, *FORMATTING_STYLES, *styles]),
         include_embedded_style_map=False,
         convert_image=lambda _: [],
     ).value
-    parts = list(with_questions_as_headings(read_markup(parse(html))))
+    page = parse(html)
+    for steps in page.find_all("ol"):
+        if mark := steps.select_one(f':scope > li:first-child > a[id^="{NUMBER_MARK}"]'):
+            steps["start"] = str(mark["id"]).removeprefix(NUMBER_MARK)
+    parts = list(with_questions_as_headings(read_markup(page)))
     if not parts and any("/media/" in name for name in archive.namelist()):
         raise InputError("it holds only pictures, with no text")
     return parts
 
 
-def _heading_styles(archive: ZipFile) -> Iterator[str]:
+def _heading_styles(archive: ZipFile) -> Iterator[tuple[str, str]]:
     """A company's template names its own headings, and gives each a level in the outline."""
     if "word/styles.xml" not in archive.namelist():
         return
-    for style in ElementTree.fromstring(archive.read("word/styles.xml")).iter(f"{_W}style"):
-        name = style.get(f"{_W}styleId", "")
+    for style in ElementTree.fromstring(archive.read("word/styles.xml")).iter(f"{W}style"):
+        name = style.get(f"{W}styleId", "")
         outline, parent = (
-            "" if (element := style.find(f".//{_W}{tag}")) is None else element.get(f"{_W}val", "")
+            "" if (element := style.find(f".//{W}{tag}")) is None else element.get(f"{W}val", "")
             for tag in ("outlineLvl", "basedOn")
         )
         level = str(int(outline) + 1) if outline.isdigit() else parent.removeprefix("Heading")
         if re.fullmatch("[1-6]", level) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII):
-            yield f"p.{name} => h{level}:fresh"
+            yield name, level

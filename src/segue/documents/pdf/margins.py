@@ -12,6 +12,7 @@ MARGIN = 0.12  # of a page's height
 MARGIN_ROWS = 3
 
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.I)
+_PRINTED_AT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},? \d\d?:\d\d(?: ?[AP]M)?")
 
 
 def without_running_text(pages: list[Page], body: Style) -> list[list[Span]]:
@@ -27,6 +28,14 @@ def without_running_text(pages: list[Page], body: Style) -> list[list[Span]]:
         is_small = all(span.style.size <= body.size for span in row)  # unlike "Chapter 2" on page 2
         if is_small and any(repeats[c] >= often for span in row for c in _counts(span, number)):
             return True  # with the page's number goes the name of the chapter beside it
+        # One page has no repeats, but a browser's own header and footer are known by their form.
+        counted = rf"(?:Page )?{number + 1}(?:/| of ){len(pages)}"
+        if is_small and any(re.fullmatch(counted, span.text) for span in row):
+            return True
+        if all(span.style.size < body.size for span in row) and any(
+            _PRINTED_AT.fullmatch(span.text) for span in row
+        ):
+            return True
         return all(
             repeats[_mark(span)] >= often or (is_small and _PAGE_NUMBER.fullmatch(span.text))
             for span in row

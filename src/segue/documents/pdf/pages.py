@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
+from pdfplumber.page import Page as PrintedPage
 from pdfplumber.utils.clustering import cluster_objects
 from pdfplumber.utils.exceptions import PdfminerException
 from pdfplumber.utils.text import LIGATURES
@@ -22,6 +24,7 @@ from segue.errors import InputError
 WORD_GAP = 0.15
 SPAN_GAP = 0.6
 RULE_POINTS = 3  # a thicker rectangle is shading
+DOT_POINTS = 7  # a wider disc is no bullet
 MOST_RULES = 2000  # a page with more is a drawing, and a slow one to search for tables
 
 MARKER = re.compile(r"[-*–•◦▪■●○‣·➢✓\ue000-\uf8ff]|\(cid:127\)|\(?(?:\d{1,2}|[a-z])[.)]")  # noqa: RUF001
@@ -67,11 +70,24 @@ def read_pages(content: bytes) -> tuple[list[Page], list[tuple[int, str]]]:
             outline = []
             with suppress(Exception):  # a missing or broken outline costs no text
                 outline = [(level, title) for level, title, *_ in pdf.doc.get_outlines()]
-            return [_read_page(page) for page in pdf.pages], outline
+            return [_read_page(_turned_upright(page)) for page in pdf.pages], outline
     except PdfminerException as error:
         if isinstance(error.args[0], PDFEncryptionError):
             raise InputError("it is encrypted; save a copy without the password") from None
         raise
+
+
+def _turned_upright(page: Any) -> Any:
+    """A wide table is often printed sideways, and its words would be read across its lines."""
+    turns = Counter(
+        round(math.atan2(char["matrix"][1], char["matrix"][0]) / (math.pi / 2)) % 4
+        for char in page.chars
+    )
+    if not (turn := max(turns, key=turns.__getitem__, default=0)):
+        return page
+    page.close()
+    page.page_obj.rotate = page.page_obj.attrs["Rotate"] = (page.rotation + 90 * turn) % 360
+    return PrintedPage(page.pdf, page.page_obj, page.page_number, page.initial_doctop)
 
 
 def _read_page(page: Any) -> Page:
@@ -83,6 +99,8 @@ def _read_page(page: Any) -> Page:
     words = plain.extract_words(x_tolerance_ratio=WORD_GAP, return_chars=True)
     words = [word for word in words if not any(_is_inside(word, table) for table in tables)]
     spans = [span for row in cluster_objects(words, "bottom", 3) for span in _spans(row)]
+    dots = [curve for curve in page.curves[:MOST_RULES] if _is_dot(curve)]
+    spans = [_with_bullet(span, dots) for span in spans]
 
     pictured = sum(image["width"] * image["height"] for image in page.images)
     is_picture = 4 * pictured > page.width * page.height or len(page.curves) > 100
@@ -100,6 +118,19 @@ def _is_content(item: dict[str, Any], is_upright: bool) -> bool:
     if item["object_type"] == "rect":
         return bool(item["stroke"] or min(item["width"], item["height"]) < RULE_POINTS)
     return True
+
+
+def _is_dot(curve: dict[str, Any]) -> bool:
+    return bool(1 < curve["width"] < DOT_POINTS and abs(curve["width"] - curve["height"]) < 0.5)
+
+
+def _with_bullet(span: Span, dots: list[dict[str, Any]]) -> Span:
+    """Browsers draw their bullets, so that a list would read as one sentence."""
+    for dot in dots:
+        is_level = span.top < dot["top"] and dot["bottom"] < span.bottom
+        if is_level and span.text and 0 < span.left - dot["x1"] < 1.5 * span.style.size:
+            return span._replace(text=f"- {span.text}", left=dot["x0"])
+    return span
 
 
 def _tables(page: Any) -> Iterator[Span]:
