@@ -100,9 +100,9 @@ def _is_rival(context: Context, best: int, row: int, closeness: float) -> bool:
             return fits_as_well or closeness >= CLOSE
         # At other depths, like headings are more often one subject from two sides.
         return ours.title == theirs.title and closeness >= CLOSE
-    holds_it_all = last.terms_held[row] > 0.3 and fits_as_well
+    holds_it = last.terms_held[row] > 0.3 * (1 - last.unseen_share) and fits_as_well
     is_a_page = all(len({*p.topic, p.title} - {""}) == 1 for p in (ours, theirs))
-    return bool(is_a_page and holds_it_all and closeness >= CLOSE)
+    return bool(is_a_page and holds_it and closeness >= CLOSE)
 
 
 def _are_twins(context: Context, best: int, row: int, names: set[str]) -> bool:

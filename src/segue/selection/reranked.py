@@ -19,13 +19,17 @@ from segue.selection.folder import damaged, read_config
 from segue.selection.network import sigmoid, softmax
 from segue.selection.pairs import PairReader, sentences_of
 from segue.selection.selector import Ranking
+from segue.selection.swaps import swapped_in
 
 FORMAT = 1  # covers what the reranker reads and how it is mixed in, as well as the files
 RERANKER, TOKENIZER, FIRST_STAGE = "reranker.onnx", "tokenizer.json", "fast"
 
 SHORTLIST = 8
 LEAST_CHANCE = 0.01  # of the first stage's best: a candidate below it is not worth reading
-OWN_WEIGHT, PRIOR_WEIGHT = 0.7, 0.5
+# Of the reranker's logit and the first stage's, as chosen on held-out training dialogues.
+RANKING_WEIGHTS, ANSWERABLE_WEIGHTS = (0.5, 0.6), (0.5, 0.4)
+SWAP_BONUS = 3  # logits
+SUREST = 1e-4  # how near to 0 or 1 the first stage is believed
 CACHED_PAIRS = 512
 
 
@@ -44,14 +48,15 @@ class RerankedSelector:
         logits = [self._logits(tuple(pair.ids), tuple(pair.types)) for pair in pairs]
         scores, priors = np.array([each[0] for each in logits]), first.probabilities[places]
 
-        chances = softmax(OWN_WEIGHT * scores + PRIOR_WEIGHT * np.log(priors))
+        mixed = np.dot(RANKING_WEIGHTS, [scores, np.log(priors)])
+        chances = softmax(mixed + SWAP_BONUS * np.array(swapped_in(context, passages)))
         probabilities = first.probabilities.copy()
         probabilities[places] = chances * priors.sum()
         best = int(chances.argmax())
         return replace(
             first,
             probabilities=probabilities,
-            answerable=first.answerable * sigmoid(np.logaddexp.reduce(scores)),
+            answerable=_answerable(scores, first.answerable),
             focus=_focus(passages[best].text, pairs[best].sentences, logits[best]),
         )
 
@@ -70,6 +75,14 @@ class RerankedSelector:
         inputs = {"ids": np.array([ids]), "types": np.array([types])}
         logits: Floats = self._session.run(None, inputs)[0][0]
         return logits
+
+
+def _answerable(scores: Floats, prior: float) -> float:
+    if not prior:
+        return 0.0
+    prior = min(max(prior, SUREST), 1 - SUREST)
+    logits = np.logaddexp.reduce(scores), np.log(prior / (1 - prior))
+    return sigmoid(np.dot(ANSWERABLE_WEIGHTS, logits))
 
 
 def _focus(text: str, sentences: Sequence[range], logits: Floats) -> Floats:

@@ -22,7 +22,7 @@ from segue.models.reranker import Reranker
 from segue.selection.fast import SHIPPED, FastSelector
 from segue.selection.folder import CONFIG, WEIGHTS, write_config
 from segue.selection.pairs import Pair, sentences_of
-from segue.selection.reranked import FIRST_STAGE, FORMAT, OWN_WEIGHT, PRIOR_WEIGHT
+from segue.selection.reranked import FIRST_STAGE, FORMAT
 from segue.training.intents import train_intents
 from segue.training.lessons import Drawing, Lesson, draw_lessons
 from segue.training.run import Run, identity_of
@@ -30,6 +30,7 @@ from segue.training.splits import hold_out, narrowed
 from segue.training.trainer import Schedule, Task, Trainer, start_accelerator
 
 IMPOSSIBLE = -1e4  # as a logit
+OWN_WEIGHT, PRIOR_WEIGHT = 0.7, 0.5  # answering leans more on the first stage than this loss does
 REMOVED_WEIGHT = 0.2
 SENTENCE_WEIGHT = 0.5
 LEAST_SHARED = 0.3  # of a reply's terms, for its passage's sentences to be told apart by it
