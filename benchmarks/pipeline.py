@@ -8,8 +8,7 @@ from transformers import AutoModelForSequenceClassification
 
 from segue.batching import chunks
 from segue.datasets import Example
-from segue.evaluation.baselines import HISTORIES, query_of, search
-from segue.evaluation.metrics import Report, report
+from segue.evaluation.baselines import query_of, search
 from segue.evaluation.predictions import Prediction
 from segue.index.encoder import Encoder
 from segue.index.search import Index, indexed_text, top
@@ -22,17 +21,18 @@ from segue.types import Passage
 PAIRS_AT_ONCE = {"cpu": 16, "cuda": 1024}
 
 
-def evaluate_pipelines(
-    index: Index, encoder: Encoder, examples: Sequence[Example]
-) -> dict[str, Report]:
-    """One for each length of history."""
+def rank_by_pipeline(
+    index: Index, encoder: Encoder, examples: Sequence[Example], histories: Sequence[str]
+) -> dict[str, list[Prediction]]:
+    """For each length of history."""
     found, by_id = search(index, encoder, examples), {p.id: p for p in index.passages}
-    reports = {}
-    for history in HISTORIES:
-        shortlists = [[by_id[id_] for id_ in p.ranking] for p in found[f"hybrid, {history}"]]
-        made = rerank([query_of(example, history) for example in examples], shortlists)
-        reports[f"hybrid and reranker, {history}"] = report(made, examples)
-    return reports
+    return {
+        history: rerank(
+            [query_of(example, history) for example in examples],
+            [[by_id[id_] for id_ in made.ranking] for made in found[f"hybrid, {history}"]],
+        )
+        for history in histories
+    }
 
 
 @torch.no_grad()

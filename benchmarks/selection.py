@@ -87,7 +87,6 @@ def main() -> None:
     parser.add_argument("--model", help="'fast', or a folder that `segue train` wrote")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="some of the sets")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="every Nth turn")
-    parser.add_argument("--pipeline", action="store_true", help="also a reranker: 3 s a turn")
     arguments = parser.parse_args()
 
     encoder, model = load_encoder(), load_model(arguments.model)
@@ -105,10 +104,6 @@ def main() -> None:
         )
         reports = {"segue": report(made, dataset.examples)}
         reports |= evaluate_baselines(index, cached, dataset.examples)
-        if arguments.pipeline:
-            from pipeline import evaluate_pipelines
-
-            reports |= evaluate_pipelines(index, cached, dataset.examples)
         print(f"### {name}: {len(index):,} passages\n\n{table(reports)}\n")
         fresh = load_model(arguments.model)  # the reranker remembers the pairs that it has read
         print(time_turns(index, encoder, fresh, dataset), end="\n\n", flush=True)
