@@ -1,4 +1,4 @@
-"""segue's selector beside plain search, and its time per turn beside the encoder's.
+"""segue's selector beside plain search.
 
     python benchmarks/selection.py --data DIR [--model DIR] [--only NAME ...]
 
@@ -10,25 +10,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
-from time import perf_counter
 
+from measuring import table
 from transfer_sets import bare, quoted, restless
 
-from segue import Assistant
 from segue.datasets import Dataset, for_evaluation, written
 from segue.evaluation.assistant import AssistantPredictor
 from segue.evaluation.baselines import evaluate_baselines
 from segue.evaluation.metrics import Report, report
 from segue.evaluation.pools import embed_messages
 from segue.evaluation.predictions import predict
-from segue.index.corpus import LoadedCorpus, gist
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
-from segue.models.loading import Model, load_model
-
-TIMED_TURNS = 300
+from segue.models.loading import load_model
 
 
 def sets(data: Path, encoder: Encoder) -> dict[str, Callable[[], Dataset]]:
@@ -49,36 +44,14 @@ def sets(data: Path, encoder: Encoder) -> dict[str, Callable[[], Dataset]]:
     }
 
 
-def table(reports: dict[str, Report]) -> str:
+def by_kind(reports: dict[str, Report]) -> str:
     kinds = reports["segue"]
-    rows = [
-        ["R@1 / R@5 / MRR", *(f"{kind} ({figures['turns']:,})" for kind, figures in kinds.items())],
-        ["---"] * (1 + len(kinds)),
-        *(
-            [name, *("{r@1:.3f} / {r@5:.3f} / {mrr:.3f}".format_map(scores[k]) for k in kinds)]
-            for name, scores in reports.items()
-        ),
-    ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def time_turns(index: Index, encoder: Encoder, model: Model, dataset: Dataset) -> str:
-    """A live turn: the earlier messages have been seen, and the newest two have not."""
-    turns, floors = [], []
-    for example in dataset.examples[:: max(len(dataset.examples) // TIMED_TURNS, 1)]:
-        assistant = Assistant(LoadedCorpus(index, encoder), model)  # with empty caches
-        messages = [message for message in example.messages if message["content"].strip()]
-        if messages[-3:-2] and messages[-3]["role"] == "user":
-            assistant.select(messages[:-2])
-        start = perf_counter()
-        assistant.select(messages)
-        middle = perf_counter()
-        for message in messages[-2:]:
-            encoder.embed_one(gist(message["content"]))
-        turns.append(middle - start)
-        floors.append(perf_counter() - middle)
-    turn, floor = median(turns) * 1000, median(floors) * 1000
-    return f"Median turn {turn:.1f} ms, encoder alone {floor:.1f} ms: {turn / floor:.2f} times."
+    header = [f"{kind} ({figures['turns']:,})" for kind, figures in kinds.items()]
+    rows = (
+        [name, *("{r@1:.3f} / {r@5:.3f} / {mrr:.3f}".format_map(scores[kind]) for kind in kinds)]
+        for name, scores in reports.items()
+    )
+    return table(["R@1 / R@5 / MRR", *header], rows)
 
 
 def main() -> None:
@@ -89,8 +62,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="every Nth turn")
     arguments = parser.parse_args()
 
-    encoder, model = load_encoder(), load_model(arguments.model)
-    cached = CachedEncoder(encoder)
+    cached, model = CachedEncoder(load_encoder()), load_model(arguments.model)
     available = sets(arguments.data, cached)
     if not set(arguments.only or ()) <= set(available):
         parser.error(f"choose from {', '.join(available)}")
@@ -104,9 +76,7 @@ def main() -> None:
         )
         reports = {"segue": report(made, dataset.examples)}
         reports |= evaluate_baselines(index, cached, dataset.examples)
-        print(f"### {name}: {len(index):,} passages\n\n{table(reports)}\n")
-        fresh = load_model(arguments.model)  # the reranker remembers the pairs that it has read
-        print(time_turns(index, encoder, fresh, dataset), end="\n\n", flush=True)
+        print(f"### {name}: {len(index):,} passages\n\n{by_kind(reports)}\n", flush=True)
 
 
 if __name__ == "__main__":

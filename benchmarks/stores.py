@@ -7,8 +7,6 @@ It replaces the index at that URL. Prints Markdown.
 """
 
 import argparse
-import resource
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
@@ -19,6 +17,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
+from measuring import Messages, live_turn, peak_megabytes
 
 from segue import Assistant, Passage
 from segue.batching import chunks
@@ -31,7 +30,6 @@ from segue.models.loading import load_model
 from segue.types import Document
 
 Figures = dict[str, str]
-Messages = list[dict[str, str]]
 
 TIMED_TURNS = 100
 TOPIC_SIZE, TEXT_WORDS = 20, 40
@@ -123,20 +121,12 @@ def on_dstc9(location: str, data: Path, every: int) -> Figures:
 
 
 def median_turn(assistant: Assistant, conversations: list[Messages]) -> str:
-    """A live turn: the earlier messages have been seen, and the newest two have not."""
-    seconds = []
-    for messages in conversations:
-        if messages[-3:-2] and messages[-3]["role"] == "user":
-            assistant.select(messages[:-2])
-        start = perf_counter()
-        assistant.select(messages)
-        seconds.append(perf_counter() - start)
-    return f"{median(seconds) * 1000:.1f} ms"
+    seconds = median(live_turn(assistant.select, messages)[0] for messages in conversations)
+    return f"{seconds * 1000:.1f} ms"
 
 
 def peak_memory() -> str:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MB"
+    return f"{peak_megabytes():,.0f} MB"
 
 
 def in_own_process(step: Callable[..., Figures], *arguments: object) -> Figures:
@@ -146,7 +136,7 @@ def in_own_process(step: Callable[..., Figures], *arguments: object) -> Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--url", required=True, help="an empty schema, to time a first indexing")
+    parser.add_argument("--url", help="an empty schema; without it, only the embedded index")
     corpus = parser.add_mutually_exclusive_group(required=True)
     corpus.add_argument("--data", type=Path, help="the folder that holds DSTC9")
     corpus.add_argument("--passages", type=int, metavar="N", help="synthetic, as their vectors are")
@@ -154,7 +144,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with TemporaryDirectory() as folder:
-        stores = {"Embedded": f"{folder}/kb.segue", "PostgreSQL": arguments.url}
+        stores = {"Embedded": f"{folder}/kb.segue"}
+        if arguments.url:
+            stores["PostgreSQL"] = arguments.url
         for row, (name, location) in enumerate(stores.items()):
             if arguments.data:
                 figures = on_dstc9(location, arguments.data, arguments.every)
