@@ -2,27 +2,61 @@
 
 import re
 import runpy
+import shlex
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from segue import cli
 from segue.models.take import settings as take
 from segue.models.targ import settings as targ
 
 ROOT = Path(__file__).parents[1]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def commands(page):
+    """The arguments of each call of segue in the page's shell examples."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    calls = (shlex.split(line, comments=True) for line in lines)
+    return [words[words.index("segue") + 1 :] for words in calls if "segue" in words]
+
+
+def is_cheap(arguments):
+    """It reads only the example handbook or its index, needs no trained model, and ends."""
+    name, path = arguments[:2]
+    is_example = path in ("examples/handbook", "kb.segue")
+    return is_example and name != "serve" and "--model" not in arguments
+
+
+@pytest.mark.parametrize(  # the page on serving needs a server: see server/test_manual.py
+    "page", [page for page in PAGES if blocks(page, "python") and page != "docs/serving.md"]
+)
 def test_the_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert blocks(page, "python")
     for example in blocks(page, "python"):
         exec(example, {})
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)))
+def test_the_commands_parse_and_the_cheap_ones_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for name, *arguments in commands(page):
+        cli.segue.commands[name].make_context(name, arguments)
+    for arguments in filter(is_cheap, commands(page)):
+        done = CliRunner().invoke(
+            cli.segue, arguments, "Do you ship to Canada?", catch_exceptions=False
+        )
+        assert done.exit_code == 0, done.output
+        assert ("kb.segue" if arguments[0] == "index" else "examples/handbook/") in done.stdout
 
 
 def test_the_transcript_is_real(segue, monkeypatch):
@@ -37,9 +71,7 @@ def test_the_commands_page_is_what_help_says():
     assert (ROOT / "docs" / "commands.md").read_text("utf-8") == written
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", [ROOT / page for page in PAGES], ids=PAGES)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
@@ -57,3 +89,37 @@ def test_the_table_of_settings_is_true(page, model):
     for column, preset in enumerate(model.PRESETS.values(), 1):
         stated |= {row[0]: row[column].lower() for row in rows if row[column]}
         assert stated == {name: str(value).lower() for name, value in asdict(preset).items()}
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert sorted(re.findall(r"^\| \[.*?\]\((docs/.*?)\)", readme, re.MULTILINE)) == PAGES[1:]
+
+
+def test_the_table_of_limits_is_true():
+    def of(module, *names, unit=1):
+        """Read from the source, since one of the modules would import PyTorch."""
+        source = (ROOT / "src" / "segue" / f"{module.replace('.', '/')}.py").read_text("utf-8")
+        exec("\n".join(re.findall(r"^[A-Z_, ]+ = \d.*", source, re.MULTILINE)), constants := {})
+        return [constants[name] / unit for name in names]
+
+    sizes = ("MAX_FILE_BYTES", "MAX_UNPACKED_BYTES", "MAX_UNPACKED_WORD_BYTES")
+    page = (ROOT / "docs" / "limits.md").read_text("utf-8")
+    assert [int(n.replace(",", "")) for n in re.findall(r"\| ([\d,]+) \w+ \|", page)] == [
+        *of("documents.limits", *sizes, unit=10**6),
+        *of("documents.limits", "MAX_TABLE_CELLS", "MAX_NESTING"),
+        *of("index.encoder", "MAX_TOKENS"),
+        *of("selection.conversation", "MAX_MESSAGE_CHARACTERS"),
+        *of("index.corpus", "GIST_WORDS"),
+        *of("selection.context", "WINDOW"),
+        *of("server.guards", "MAX_BODY_BYTES", unit=2**20),
+        *of("server.guards", "BODY_SECONDS"),
+        *of("server.bodies", "MAX_MESSAGES", "MAX_PARTS", "MAX_SOURCES"),
+        *(option.default for option in cli.serve.params if option.name in ("threads", "queue")),
+        *of("replying.endpoint", "MAX_OUTPUT_CHARACTERS"),
+        *of("replying.endpoint", "MAX_BODY_BYTES", unit=2**20),
+        *of("replying.endpoint", "SILENCE_SECONDS", "TOTAL_SECONDS"),
+        *of("models.chat", "PROMPT_TOKENS", "REPLY_TOKENS", "TOTAL_SECONDS"),
+        *of("datasets.dialogue_file", "MAX_MESSAGES"),
+        *of("datasets.records", "MAX_DEPTH"),
+    ]
