@@ -1,4 +1,5 @@
 import json
+import shutil
 from random import Random
 
 import numpy as np
@@ -9,6 +10,7 @@ from segue import Assistant, Passage, SegueError
 from segue.index.runtime import start_session
 from segue.models.loading import load_model
 from segue.models.reranker import Reranker
+from segue.selection.fast import SHIPPED
 from segue.selection.reranked import RERANKER
 from segue.training.default import PRESETS, RerankingTask, answering_sentences
 from segue.training.lessons import Drawing, draw_lessons
@@ -48,8 +50,12 @@ def test_every_weight_learns_and_a_batch_changes_no_score(reranker, stays, encod
 def test_train_export_and_answer(segue, handbook, reranker, tmp_path):
     dialogues = handbook.with_name("dialogues.jsonl")
     arguments = ("--dataset", dialogues, "--data", handbook, "--preset", "small", "--max-steps", 1)
-    result = segue("train", "default", *arguments, "--out", tmp_path, "--json")
-    assert json.loads(result.stdout)["steps"] == 1
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)  # it replaces its own first stage
+    arguments += ("--first-stage", tmp_path, "--out", tmp_path)
+    assert json.loads(segue("train", "default", *arguments, "--json").stdout)["steps"] == 1
+    assert not (tmp_path / "model.safetensors").exists()
+    for file in SHIPPED.iterdir():
+        assert (tmp_path / "fast" / file.name).read_bytes() == file.read_bytes()
 
     question = "Do you ship to Canada?"
     reply = Assistant.from_files(handbook, model=tmp_path).reply(

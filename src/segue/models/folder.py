@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import save
 
-from segue.selection.folder import CONFIG, WEIGHTS, damaged, write_config
+from segue.selection.folder import WEIGHTS, damaged, write_config
 
 ENCODER, DECODER = "encoder", "decoder"
 
@@ -28,7 +28,6 @@ def save_model(
     config: Mapping[str, Any],
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / CONFIG).unlink(missing_ok=True)  # a half-written folder must not pass for a model
     (folder / WEIGHTS).write_bytes(save({name: w.detach() for name, w in weights.items()}))
     for name, part in parts.items():
         part.save(folder / name)

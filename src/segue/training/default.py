@@ -1,6 +1,5 @@
 """`segue train default`: tune a cross-encoder on the shortlists of the `fast` selector."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate
@@ -26,6 +25,7 @@ from segue.selection.reranked import FIRST_STAGE, FORMAT
 from segue.training.intents import train_intents
 from segue.training.lessons import Drawing, Lesson, draw_lessons
 from segue.training.run import Run, identity_of
+from segue.training.saving import saving
 from segue.training.splits import hold_out, narrowed
 from segue.training.trainer import Schedule, Task, Trainer, start_accelerator
 
@@ -123,16 +123,14 @@ def train_default(
     first_stage = first_stage or SHIPPED
     rng, accelerator = Random(settings.seed), start_accelerator()
     torch.manual_seed(settings.seed)
-    selector, reranker = (
-        FastSelector.load(first_stage),
-        Reranker(settings.cross_encoder, settings.dropout),
-    )
+    selector = FastSelector.load(first_stage)
+    # Read now, since it may be the very model that this one replaces.
+    first_files = {name: (first_stage / name).read_bytes() for name in (CONFIG, WEIGHTS)}
+    reranker = Reranker(settings.cross_encoder, settings.dropout)
     most = settings.most_examples
     used = [narrowed(d, d.examples[:most]) if most else d for d in datasets]
     splits = list(map(hold_out, used))
-    run = Run(
-        out, "reranker", identity_of((settings, (first_stage / WEIGHTS).read_bytes()), splits)
-    )
+    run = Run(out, "reranker", identity_of((settings, first_files[WEIGHTS]), splits))
     with accelerator.main_process_first():  # it fills the encoder's cache for the others
         training, development = (
             list(draw_lessons(side, selector, encoder, settings.drawing, rng))
@@ -151,15 +149,13 @@ def train_default(
         "held_out_accuracy": round(result.best_score, 4),
     }
     if accelerator.is_main_process:
-        (out / CONFIG).unlink(missing_ok=True)  # a half-written folder must not pass for a model
-        reranker.export(out)
-        train_intents(used, out, encoder, Random(settings.seed))
-        if first_stage.resolve() != (own := out / FIRST_STAGE).resolve():
-            own.mkdir(exist_ok=True)
-            for name in (CONFIG, WEIGHTS):
-                shutil.copyfile(first_stage / name, own / name)
-        write_config(out, "default", FORMAT, training=summary)
-        run.finish()
+        with saving(out, run):
+            reranker.export(out)
+            train_intents(used, out, encoder, Random(settings.seed))
+            (out / FIRST_STAGE).mkdir(exist_ok=True)
+            for name, content in first_files.items():
+                (out / FIRST_STAGE / name).write_bytes(content)
+            write_config(out, "default", FORMAT, training=summary)
     return summary
 
 

@@ -18,6 +18,7 @@ from segue.models.fast import Batch, FastModel
 from segue.training.drawing import draw_scenes
 from segue.training.run import Run, identity_of
 from segue.training.samples import Sample, batches, collate, sample_of, thin
+from segue.training.saving import saving
 from segue.training.splits import hold_out, narrowed
 from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
 
@@ -100,8 +101,8 @@ def train_fast(
         "held_out_accuracy": round(result.best_score, 4),
     }
     if accelerator.is_main_process:
-        model.cpu().selector().save(out, summary)
-        run.finish()
+        with saving(out, run):
+            model.cpu().selector().save(out, summary)
     return summary
 
 

@@ -36,7 +36,7 @@ class Run:
     def __init__(self, out: Path, part: str, identity: str) -> None:
         self.part = part
         self._identity = identity
-        self._log = out / f"metrics-{part}.jsonl"
+        self._log = out / log_of(part)
         self._last = out / CHECKPOINTS / f"{part}-last.safetensors"
         self._best = out / CHECKPOINTS / f"{part}-best.safetensors"
         self._last.parent.mkdir(parents=True, exist_ok=True)
@@ -102,6 +102,10 @@ class Run:
                 return dict(file.metadata())
         except (SafetensorError, TypeError) as error:
             raise InputError(f"The checkpoint {self._last} is damaged: delete it.") from error
+
+
+def log_of(part: str) -> str:
+    return f"metrics-{part}.jsonl"
 
 
 def identity_of(settings: object, splits: Iterable[tuple[Dataset, Dataset]]) -> str:

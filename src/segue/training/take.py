@@ -23,6 +23,7 @@ from segue.models.take.model import Take
 from segue.models.take.selector import KnowledgeSelector
 from segue.models.take.settings import Settings
 from segue.training.run import Run, identity_of
+from segue.training.saving import saving
 from segue.training.splits import dialogues_of, hold_out, shortened
 from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator, warn_if_slow
 
@@ -148,9 +149,8 @@ def train_take(
         result = _fit_decoder(take.decoder, parts, schedule, runs[1])
         summary |= {"decoder_steps": result.steps, "held_out_loss": round(-result.best_score, 4)}
     if accelerator.is_main_process:
-        take.save(out, summary)
-        for run in runs:
-            run.finish()
+        with saving(out, *runs):
+            take.save(out, summary)
     return summary
 
 

@@ -23,6 +23,7 @@ from segue.models.targ.settings import Settings
 from segue.models.targ.spans import Span
 from segue.replying.actions import LEAST_ANSWERABLE
 from segue.training.run import Run, identity_of
+from segue.training.saving import saving
 from segue.training.splits import dialogues_of, hold_out, shortened
 from segue.training.targ_lessons import Lesson, lessons_of
 from segue.training.trainer import Schedule, Task, Trainer, start_accelerator, warn_if_slow
@@ -144,8 +145,8 @@ def train_targ(
         "held_out_accuracy": round(result.best_score, 4),
     }
     if accelerator.is_main_process:
-        targ.save(out, summary)
-        run.finish()
+        with saving(out, run):
+            targ.save(out, summary)
     return summary
 
 

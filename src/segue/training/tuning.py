@@ -26,6 +26,7 @@ from segue.training.drawing import contexts_of
 from segue.training.fast import FastTask
 from segue.training.run import Run, identity_of
 from segue.training.samples import Sample, sample_of
+from segue.training.saving import saving
 from segue.training.scenes import UNKNOWN, Scene, Scenes
 from segue.training.splits import set_aside
 from segue.training.trainer import Schedule, Trainer, start_accelerator
@@ -128,8 +129,8 @@ def tune_fast(
         "tuned": is_tuned,
     }
     if accelerator.is_main_process:
-        (after if is_tuned else before).save(out, summary)
-        run.finish()
+        with saving(out, run):
+            (after if is_tuned else before).save(out, summary)
     return summary
 
 
