@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from segue.cli.showing import SHIFT_MARK
 
@@ -34,6 +35,10 @@ def test_ask_with_a_history(segue, handbook, tmp_path):
     ("arguments", "cause"),
     [
         ("ask {tmp}/nowhere -q Why", "no file or folder"),
+        ("ask ~no-such-user/docs -q Why", "no file or folder at ~no-such-user"),
+        ("ask {docs} -q Why --model ~no-such-user", "not a model"),
+        ("evaluate --dataset ~no-such-user.jsonl", "no file or folder"),
+        ("score dstc9 --data ~no-such-user --predictions ~no-such-user.json", "no file or folder"),
         ("chat {tmp}", "nothing to answer from"),
         ("ask {docs} -q", "requires an argument"),
         ("ask {docs} --question=", "empty"),
@@ -59,6 +64,21 @@ def test_a_mistake_gets_one_line(segue, handbook, tmp_path, arguments, cause):
     assert cause in line
     assert result.returncode in (1, 2)
     assert not result.stdout
+
+
+def test_evaluate_finds_paths_in_the_home_folder_and_names_the_default(segue, handbook):
+    paths = ("--dataset=~/dialogues.jsonl", "--data=~/handbook")
+    result = segue("evaluate", *paths, "--limit=1", "--replies=0", "--json", env=home(handbook))
+    assert json.loads(result.stdout)["model"] == "default"
+
+
+def test_a_history_is_found_in_the_home_folder(segue, handbook):
+    result = segue("ask", handbook, "-qWhy", "--history=~/handbook/orders.csv", env=home(handbook))
+    assert f"Cannot read {handbook / 'orders.csv'} as" in result.stderr
+
+
+def home(handbook):
+    return {"HOME": str(handbook.parent), "HF_HUB_CACHE": HF_HUB_CACHE}
 
 
 def test_help_imports_nothing_heavy():

@@ -15,7 +15,7 @@ NAMES = ("wow", "doc2dial", "multidoc2dial", "dstc9", "doqa")
 @click.option(
     "--data",
     metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=options.FOLDER,
     default="data",
     help="The folder that holds the sets; ./data by default.",
 )
@@ -28,7 +28,7 @@ def download(name: str, data: Path, mirror: str | None, as_json: bool) -> None:
     """
     from segue.datasets.download import download
 
-    folder = data.expanduser() / name
+    folder = data / name
     files = download(name, folder, mirror)
     if as_json:
         print_json({"dataset": name, "folder": str(folder), "files": [f._asdict() for f in files]})

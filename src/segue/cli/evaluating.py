@@ -50,7 +50,7 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--figures",
     metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=options.FOLDER,
     help="Draw recall.png there and, for take, routing.png or, for targ, attention.png.",
 )
 @click.option(
@@ -62,7 +62,7 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--predictions",
     metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=options.FOLDER,
     help="For dstc9 and doc2dial: write the challenge's submission there, and score it.",
 )
 @options.encoder
@@ -129,7 +129,7 @@ def evaluate(
 
     if as_json:
         first, *others = reports
-        about = {"dataset": name, "model": model or "fast", "passages": len(dataset.passages)}
+        about = {"dataset": name, "model": model or "default", "passages": len(dataset.passages)}
         more = {"own_history": reports["own"] if others else {}, "official": official}
         print_json(
             {**about, "history": first, **reports[first], **{k: v for k, v in more.items() if v}}

@@ -7,11 +7,17 @@ from typing import Any
 
 import click
 
-from segue.types import Columns
+from segue.types import Columns, path_of
 
 Command = Callable[..., None]
 
-ANY_PATH = click.Path(path_type=Path)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(path_of(value), param, ctx)  # no shell expands "--out=~/model"
+
+
+ANY_PATH, FOLDER = _Path(path_type=Path), _Path(path_type=Path, file_okay=False)
 DATASETS = (
     "wow, multidoc2dial, doc2dial, dstc9, doqa, wow-articles, written, or a file of your dialogues."
 )

@@ -38,7 +38,7 @@ def score(name: str, data: Path, split: str | None, predictions: Path, as_json: 
 
     NAME is dstc9 or doc2dial.
     """
-    scores = official_scores(name, predictions.expanduser(), data.expanduser(), split)
+    scores = official_scores(name, predictions, data, split)
     if as_json:
         print_json(scores)
     else:

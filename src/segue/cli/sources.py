@@ -11,7 +11,7 @@ from segue.index.corpus import Corpus, LoadedCorpus
 from segue.index.encoder import Encoder
 from segue.index.store import Store, cached_index, names_an_index, store_at
 from segue.index.stored import Documents
-from segue.types import Columns
+from segue.types import Columns, path_of
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Sources:
 
     def cache(self) -> Path:
         """The index that spares a second run its work."""
-        return cached_index((self, [Path(path).expanduser().resolve() for path in self.paths]))
+        return cached_index((self, [path_of(path).resolve() for path in self.paths]))
 
     def assistant(self, options: Options) -> Assistant:
         return Assistant(*assemble(self._corpus, options))

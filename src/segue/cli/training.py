@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=options.FOLDER,
     required=True,
     help="The folder to write the model to. A run that was stopped there resumes.",
 )

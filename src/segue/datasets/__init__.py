@@ -16,6 +16,7 @@ from segue.datasets import (
 )
 from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.errors import InputError, MissingPathError, SegueError
+from segue.types import path_of
 
 __all__ = [
     "NAMES",
@@ -46,7 +47,7 @@ def for_training(name: str, data: Path | None) -> list[Dataset]:
     if name == "written":
         return written.training()
     if _is_file(name):
-        return [dialogue_file.read(Path(name).expanduser(), data)]
+        return [dialogue_file.read(path_of(name), data)]
     with own_folder(name, data) as folder:
         return [_PUBLIC[name][1].training(folder)]
 
@@ -57,7 +58,7 @@ def for_evaluation(name: str, data: Path | None, split: str | None = None) -> Da
         return written.evaluation()
     if _is_file(name):
         chosen_split(name, split, ("all",))
-        return dialogue_file.read(Path(name).expanduser(), data)
+        return dialogue_file.read(path_of(name), data)
     with own_folder(name, data) as folder:
         module = _PUBLIC[name][1]
         dataset: Dataset = module.evaluation(folder, chosen_split(name, split, module.SPLITS))

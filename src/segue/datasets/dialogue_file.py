@@ -16,7 +16,7 @@ from segue.documents import read_paths, read_text
 from segue.errors import InputError, MissingPathError
 from segue.progress import progress
 from segue.selection.conversation import IGNORED_ROLES, MAX_MESSAGE_CHARACTERS
-from segue.types import Passage
+from segue.types import Passage, path_of
 
 MAX_MESSAGES = 500  # each example holds its history, so a dialogue costs the square of its length
 ROLES = {"customer": "user", "agent": "assistant"}  # as help desks export them
@@ -41,7 +41,7 @@ def read(path: Path, documents: Path | None) -> OwnDialogues:
         if not passages and not documents:
             raise InputError('it has no "passages", so name its documents with --data')
     if documents and not passages:
-        citations = Citations(read_paths([documents]).passages, documents.expanduser())
+        citations = Citations(read_paths([documents]).passages, path_of(documents))
     else:
         citations = Citations(passages)
     held = []

@@ -13,7 +13,7 @@ from segue.documents.finding import Found, find_files
 from segue.documents.reading import READERS, read_file, why_unread
 from segue.errors import InputError
 from segue.progress import progress
-from segue.types import Columns, Document, Passage
+from segue.types import Columns, Document, Passage, path_of
 
 HASHED_BYTES = 2**20  # a larger file is known by its size and its times
 NAMED_IN_A_WARNING = 20
@@ -50,7 +50,7 @@ def read_paths(
     known: Mapping[str, Document] | None = None,
 ) -> Collection:
     """`known` is what was read last time. What cannot be read now is logged and skipped."""
-    roots = [Path(path).expanduser() for path in paths]
+    roots = list(map(path_of, paths))
     found, known, collection = find_files(roots, exclude), known or {}, Collection()
     columns = columns or Columns()
     unmet = set(filter(None, (columns.question, columns.answer, *columns.topic)))

@@ -16,6 +16,7 @@ from segue.index.file import FORMAT, is_index
 from segue.index.sqlite import SQLiteStore
 from segue.index.stored import Documents
 from segue.index.vectors import cache_folder
+from segue.types import path_of
 
 DAYS_CACHED = 30
 
@@ -36,7 +37,7 @@ class Store(Protocol):
 
 
 def names_an_index(location: str) -> bool:
-    path = Path(location).expanduser()
+    path = path_of(location)
     return "://" in location or (path.suffix == ".segue" and not path.is_dir()) or is_index(path)
 
 
@@ -48,7 +49,7 @@ def store_at(location: str | os.PathLike[str]) -> Store:
         return PostgreSQLStore(url)
     if "://" in url:  # not repeated in the message: it may hold a password
         raise InputError("segue reads files on this machine, and no URLs but postgresql:// ones.")
-    return SQLiteStore(Path(location).expanduser())
+    return SQLiteStore(path_of(location))
 
 
 def cached_index(key: object) -> Path:

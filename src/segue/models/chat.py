@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -24,7 +23,7 @@ from segue.models.folder import best_device
 from segue.replying import prompt
 from segue.replying.responder import QuoteResponder
 from segue.selection.selector import Ranking
-from segue.types import Message, Source
+from segue.types import Message, Source, path_of
 
 PROMPT_TOKENS, REPLY_TOKENS = 2048, 200
 TOTAL_SECONDS = 120.0
@@ -125,7 +124,7 @@ class _Stop(StoppingCriteria):
 
 def _load(name: str) -> tuple[Any, Any]:
     """Never from a pickle, and never with the code that a model brings."""
-    if (folder := Path(name).expanduser()).is_dir():
+    if (folder := path_of(name)).is_dir():
         name = str(folder)
     elif name.startswith((".", "/", "~")):
         raise MissingPathError(name)

@@ -13,6 +13,7 @@ from segue.selection.fast import SHIPPED, FastSelector
 from segue.selection.folder import kind_of
 from segue.selection.reranked import RerankedSelector
 from segue.selection.selector import Selector
+from segue.types import path_of
 
 PathLike = str | os.PathLike[str]
 
@@ -41,7 +42,7 @@ def load_model(
 def folder_of(model: PathLike | None) -> Path:
     if model is None or model == "default":
         return DEFAULT
-    return SHIPPED if model == "fast" else Path(model).expanduser()
+    return SHIPPED if model == "fast" else path_of(model)
 
 
 def available_kind(folder: Path) -> str:

@@ -13,6 +13,7 @@ from time import monotonic
 from segue.documents import read_paths
 from segue.documents.finding import find_files
 from segue.errors import SegueError
+from segue.types import path_of
 
 POLL_SECONDS = 1.0
 IDLE_SHARE = 0.95  # of one core, however many files there are to look at
@@ -26,7 +27,7 @@ class Watcher:
     """Make it before the files are first read, so that an edit made meanwhile is not missed."""
 
     def __init__(self, paths: Sequence[str], exclude: Sequence[str]) -> None:
-        self._roots, self._exclude = [Path(path).expanduser() for path in paths], exclude
+        self._roots, self._exclude = list(map(path_of, paths)), exclude
         self._seen, self._retry_at = self._look(), float("inf")
         self._news = _News()
         for logger in (log, logging.getLogger(read_paths.__module__)):
