@@ -20,6 +20,7 @@ from transformers import (
 from segue.abandonment import is_abandoned
 from segue.errors import InputError, MissingPathError
 from segue.models.folder import best_device
+from segue.models.pretrained import cause_of
 from segue.replying import prompt
 from segue.replying.responder import QuoteResponder
 from segue.selection.selector import Ranking
@@ -64,8 +65,9 @@ class ChatResponder:
                 if not is_abandoned():
                     reply = self._generate(self._prompt(messages, sources))
             except (RuntimeError, TemplateError) as error:  # such as running out of memory
-                cause = str(error).partition("\n")[0].rstrip(".")
-                logger.warning("The generator failed (%s), so the reply is a quote.", cause)
+                logger.warning(
+                    "The generator failed (%s), so the reply is a quote.", cause_of(error)
+                )
         return reply or QuoteResponder().respond(messages, sources, ranking)
 
     def _prompt(self, messages: Sequence[Message], sources: Sequence[Source]) -> list[int]:
@@ -141,6 +143,5 @@ def _load(name: str) -> tuple[Any, Any]:
             )
             return tokenizer, model.to(device).eval()
     except Exception as error:  # the hub, its HTTP client and safetensors share no base class
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot load the generator {name} ({cause}).") from error
+        raise InputError(f"Cannot load the generator {name} ({cause_of(error)}).") from error
     raise InputError(f"{name} has no chat template: name a chat model, often called Instruct.")

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor
+from torch.nn import functional
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from segue.errors import InputError
@@ -24,8 +25,12 @@ def load_pretrained(name: str, auto_class: Any) -> tuple[PreTrainedModel, PreTra
         model = auto_class.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
         return model, AutoTokenizer.from_pretrained(name)
     except Exception as error:  # the hub, its HTTP client and safetensors share no base class
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot load the pretrained model {name} ({cause}).") from error
+        raise InputError(f"Cannot load the pretrained model {name} ({cause_of(error)}).") from error
+
+
+def cause_of(error: Exception) -> str:
+    """A library's message, cut to fit within one of ours."""
+    return str(error).partition("\n")[0].rstrip(".")
 
 
 def token_ids(tokenizer: PreTrainedTokenizerBase, text: str, most: int) -> list[int]:
@@ -48,6 +53,14 @@ def gathered(vectors: Tensor, rows: Tensor) -> Tensor:
     """As `vectors[rows]`, whose gradient on a CPU depends on how threads happen to run."""
     flat = vectors.index_select(0, rows.clamp(min=0).flatten())
     return flat.view(*rows.shape, *vectors.shape[1:])
+
+
+def mean_losses(logits: Tensor, labels: Tensor) -> Tensor:
+    """Each text's cross-entropy over its tokens. `labels` is (B, tokens), padded with -1."""
+    losses = functional.cross_entropy(
+        logits.flatten(0, 1).float(), labels.flatten(), ignore_index=-1, reduction="none"
+    )
+    return losses.view_as(labels).sum(1) / (labels >= 0).sum(1)
 
 
 def in_length_order(

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers import AutoModelForCausalLM
 
 from segue.errors import InputError
-from segue.models.pretrained import CHARACTERS_PER_TOKEN, load_pretrained, padded, token_ids
+from segue.models.pretrained import (
+    CHARACTERS_PER_TOKEN,
+    load_pretrained,
+    mean_losses,
+    padded,
+    token_ids,
+)
 from segue.models.take.settings import Settings
 
 SEGMENTS = ("<knowledge>", "<context>", "<response>")
@@ -52,11 +57,7 @@ class Decoder(nn.Module):
         # Padding is on the left, so the replies end together and only they need logits.
         logits = self.gpt(**inputs, logits_to_keep=labels.shape[1], use_cache=False).logits
         # The segment tokens are never said. Their logits start at 0, far above every word's.
-        logits = logits[..., : min(self._segments)]
-        losses = functional.cross_entropy(
-            logits.flatten(0, 1).float(), labels.flatten(), ignore_index=-1, reduction="none"
-        )
-        return losses.view_as(labels).sum(1) / (labels >= 0).sum(1)
+        return mean_losses(logits[..., : min(self._segments)], labels)
 
     @torch.no_grad()
     def generate(self, prompts: Sequence[Prompt]) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from segue.errors import InputError
-from segue.models.settings import check_numbers
+from segue.models.settings import check_settings
 
 SUPERVISIONS = ("labels", "soft", "hard")
 MAY_BE_ZERO = ("encoder_learning_rate", "decoder_epochs", "decoder_turns", "dropout", "alpha")
@@ -45,11 +45,7 @@ class Settings:
     decoder_learning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
-        check_numbers(self, MAY_BE_ZERO)
-        if self.dropout >= 1:
-            raise InputError("The setting dropout must be less than 1.")
-        if self.supervision not in SUPERVISIONS:
-            raise InputError(f"The setting supervision must be one of {', '.join(SUPERVISIONS)}.")
+        check_settings(self, MAY_BE_ZERO, {"supervision": SUPERVISIONS})
         if self.utterance_tokens + self.knowledge_tokens + 3 > MOST_TOKENS:
             raise InputError(f"The encoder reads at most {MOST_TOKENS - 3} tokens of text in all.")
         decoded = self.decoder_context_tokens + self.decoder_reply_tokens

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from segue.models.pretrained import padded
+from segue.models.pretrained import mean_losses, padded
 from segue.models.targ.backbones import Backbone
 from segue.models.targ.settings import Settings
 from segue.types import Message
@@ -50,11 +50,7 @@ class Generator(nn.Module):
             for reply in replies
         ]
         labels = padded(targets, -1).to(backbone.device)
-        logits = backbone.logits(*self._memory(fused, prompts), labels)
-        losses = functional.cross_entropy(
-            logits.flatten(0, 1).float(), labels.flatten(), ignore_index=-1, reduction="none"
-        )
-        return losses.view_as(labels).sum(1) / (labels >= 0).sum(1)
+        return mean_losses(backbone.logits(*self._memory(fused, prompts), labels), labels)
 
     @torch.no_grad()
     def generate(self, fused: Tensor, prompts: Sequence[Prompt]) -> list[str]:

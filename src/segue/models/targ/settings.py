@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from segue.errors import InputError
-from segue.models.settings import check_numbers
+from segue.models.settings import check_settings
 
 ATTENTIONS = ("dot", "bilinear", "outer")
 CHOICES = {"attention": ("all", *ATTENTIONS, "none"), "backbone": ("transformer", "bilstm")}
-SHARES = ("dropout", "topic_noise", "selection_weight")
+SHARES = ("topic_noise", "selection_weight")
+MAY_BE_ZERO = (*SHARES, "dropout", "excerpt")
 MOST_TOKENS = 512  # that BERT and T5 read
 TOPIC_TOKENS = 24  # of a heading in a window
 
@@ -42,15 +43,10 @@ class Settings:
     learning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
-        check_numbers(self, may_be_zero=(*SHARES, "excerpt"))
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise InputError(f"The setting {name} must be one of {', '.join(choices)}.")
+        check_settings(self, MAY_BE_ZERO, CHOICES)
         for name in SHARES:
             if getattr(self, name) > 1:
                 raise InputError(f"The setting {name} must be at most 1.")
-        if self.dropout == 1:
-            raise InputError("The setting dropout must be less than 1.")
         least = self.context_tokens + self.sentence_tokens + TOPIC_TOKENS + 5
         if not least <= self.window_tokens <= MOST_TOKENS:
             raise InputError(
