@@ -162,10 +162,8 @@ def _prepare(
             from segue.models.take.model import Take
 
             take, examples = prepare(Take.load(folder), dataset, encoder)
-            right_routes = ROUTINGS[routing or "learned"]
-            return replace(
-                take, right_routes=right_routes, top_two=top_two or "inherited"
-            ), examples
+            take = take.routed(ROUTINGS[routing or "learned"])
+            return replace(take, top_two=top_two or take.top_two), examples
         case "targ":
             from segue.evaluation.targ import TargPredictor
             from segue.models.targ.model import Targ

@@ -109,6 +109,9 @@ def train(
         ablated = replace(_preset(presets, preset), **ablations.get(ablation or "", {}))
         return _changed(ablated, changes)
 
+    def recipe(presets: dict[str, Settings]) -> Settings:
+        return replace(_preset(presets, preset), max_steps=max_steps, seed=seed)
+
     if (ablation or changes) and model not in ("take", "targ"):
         raise click.UsageError("--ablation and --set are for take and targ.")
     if first_stage and model != "default":
@@ -129,19 +132,18 @@ def train(
         require("Exporting the reranker", "onnx", "onnxscript")
         from segue.training import default, lessons
 
-        recipe = replace(_preset(default.PRESETS, preset), max_steps=max_steps, seed=seed)
+        default_settings = recipe(default.PRESETS)
         given = inputs(names or tuple(lessons.SCENES_PER_EXAMPLE))
-        summary = default.train_default(*given, recipe, first_stage)
+        summary = default.train_default(*given, default_settings, first_stage)
     else:
         from segue.datasets.dialogue_file import OwnDialogues
         from segue.training import fast, tuning
 
-        settings = replace(_preset(fast.PRESETS, preset), max_steps=max_steps, seed=seed)
+        settings = recipe(fast.PRESETS)
         given = inputs(names or tuple(fast.SCENES_PER_EXAMPLE))
         own = [corpus for corpus in given[0] if isinstance(corpus, OwnDialogues)]
         if len(own) == len(given[0]):
-            gentle = replace(_preset(tuning.PRESETS, preset), max_steps=max_steps, seed=seed)
-            summary = tuning.tune_fast(own, *given[1:], gentle)
+            summary = tuning.tune_fast(own, *given[1:], recipe(tuning.PRESETS))
         else:
             summary = fast.train_fast(*given, settings)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from segue.types import Passage, Role
+from segue.types import Message, Passage, Role
 
 Kind = Literal["first", "inherited", "shifted"]
 
@@ -34,6 +34,10 @@ class Example:
     def source(self) -> str:
         """Of the right passages, the one that the recorded reply rested on."""
         return self.answer.passage or min(self.gold)
+
+    @property
+    def said(self) -> list[Message]:
+        return [Message(turn.role, turn.text) for turn in self.turns]
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from segue.datasets.example import Dataset, Example, Exchange, examples_of
 from segue.datasets.files import read_json, read_json_lines
 from segue.datasets.wow_articles import Articles, titles_by_sentence, training_articles
-from segue.index import lexical
+from segue.index.lexical import Postings, terms_of
 from segue.index.search import top
 from segue.types import Passage
 
@@ -88,7 +88,7 @@ def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Examp
     """For a copy with only gold sentences: BM25 over a bank of articles makes the pools."""
     bank = training_articles(folder)
     titles, title_of = list(bank), titles_by_sentence(bank)
-    postings = lexical.Postings.of(_terms(" ".join([title, *text])) for title, text in bank.items())
+    postings = Postings.of(terms_of(" ".join([title, *text])) for title, text in bank.items())
 
     def exchanges(turns: Iterable[Record], topic: str) -> Iterator[Exchange]:
         reply = ""
@@ -98,7 +98,7 @@ def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Examp
             offered = [topic, title]
             for message in filter(None, [question, reply]):
                 offered += [
-                    titles[row] for row in top(postings.find(_terms(message)).bm25(), RETRIEVED)
+                    titles[row] for row in top(postings.find(terms_of(message)).bm25(), RETRIEVED)
                 ]
             reply = turn["response"]
             if sentence == NOTHING or sentence in title_of:
@@ -136,11 +136,7 @@ def _single_turn(row: Record, sentences: _Sentences) -> Example:
 
 
 def _likeliest_source(reply: str, pool: list[Passage]) -> str | None:
-    said = set(_terms(reply))
-    shared = {passage.id: len(said.intersection(_terms(passage.text))) for passage in pool}
+    said = set(terms_of(reply))
+    shared = {passage.id: len(said.intersection(terms_of(passage.text))) for passage in pool}
     best = max(shared, key=shared.__getitem__)  # of equals the first, so the chosen topic's
     return best if shared[best] >= LEAST_SHARED_TERMS else None
-
-
-def _terms(text: str) -> list[str]:
-    return lexical.terms_of(text)

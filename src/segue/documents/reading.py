@@ -16,8 +16,6 @@ from segue.documents.tables import read_table
 from segue.errors import InputError
 from segue.types import Columns, Passage
 
-__all__ = ["MAX_FILE_BYTES", "READERS", "Reading", "read_file", "read_text", "why_unread"]
-
 NAMED_IN_A_GAP = 10
 SAVE_AS = {
     **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], ".docx"),

@@ -15,7 +15,7 @@ from segue.models.take.decoder import Prompt, breadth
 from segue.models.take.inputs import Question, question_of
 from segue.models.take.model import Take
 from segue.progress import progress
-from segue.types import Message, Passage
+from segue.types import Passage
 
 REPLIES_AT_ONCE = 16
 
@@ -44,9 +44,8 @@ class Reader:
         self.passages = {passage.id: passage for passage in passages}
 
     def question(self, example: Example) -> Question:
-        messages = [Message(turn.role, turn.text) for turn in example.turns]
         used = [self.passages[turn.passage] if turn.passage else None for turn in example.turns]
-        return question_of(messages, used, [self.passages[id_] for id_ in example.pool])
+        return question_of(example.said, used, [self.passages[id_] for id_ in example.pool])
 
     def prompt(self, example: Example, knowledge: Sequence[str]) -> Prompt:
         texts = (self.passages[id_].text or self.passages[id_].title for id_ in knowledge)

@@ -16,7 +16,7 @@ from segue.models.targ.generator import Prompt
 from segue.models.targ.inputs import Question, document_of, history_of
 from segue.models.targ.model import Targ
 from segue.progress import progress
-from segue.types import Message, Passage
+from segue.types import Passage
 
 CACHED_DOCUMENTS = 1024
 REPLIES_AT_ONCE = {"cpu": 16, "cuda": 256}
@@ -38,11 +38,11 @@ class Reader:
 
     def question(self, example: Example) -> Question:
         used = [self.passage(turn.passage) if turn.passage else None for turn in example.turns]
-        return Question(history_of(_messages(example), used), self._document(example.pool))
+        return Question(history_of(example.said, used), self._document(example.pool))
 
     def prompt(self, example: Example, span: Sequence[str]) -> Prompt:
         texts = (passage.text or passage.title for passage in map(self.passage, span))
-        return Prompt(" ".join(texts), _messages(example))
+        return Prompt(" ".join(texts), example.said)
 
     def passage(self, id_: str) -> Passage:
         return self.passages[self.row_of[id_]]
@@ -102,7 +102,3 @@ class TargPredictor:
     def _ids(self, example: Example, places: Sequence[int]) -> list[str]:
         rows = self.reader.rows(example.pool)
         return [self.reader.passages[rows[place]].id for place in places]
-
-
-def _messages(example: Example) -> list[Message]:
-    return [Message(turn.role, turn.text) for turn in example.turns]

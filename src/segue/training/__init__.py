@@ -1,1 +1,1 @@
-"""Training. Only this package and `models` import PyTorch."""
+"""One trainer, and what each model learns from."""

@@ -16,6 +16,7 @@ from segue.datasets import Dataset
 from segue.errors import InputError
 from segue.index import lexical
 from segue.index.encoder import Encoder
+from segue.models.fast import IMPOSSIBLE
 from segue.models.pretrained import gathered, padded
 from segue.models.reranker import Reranker
 from segue.selection.fast import SHIPPED, FastSelector
@@ -26,10 +27,9 @@ from segue.training.intents import train_intents
 from segue.training.lessons import Drawing, Lesson, draw_lessons
 from segue.training.run import Run, identity_of
 from segue.training.saving import saving
-from segue.training.splits import hold_out, narrowed
+from segue.training.splits import first_of, hold_out
 from segue.training.trainer import Schedule, Task, Trainer, start_accelerator
 
-IMPOSSIBLE = -1e4  # as a logit
 OWN_WEIGHT, PRIOR_WEIGHT = 0.7, 0.5  # answering leans more on the first stage than this loss does
 REMOVED_WEIGHT = 0.2
 SENTENCE_WEIGHT = 0.5
@@ -127,8 +127,7 @@ def train_default(
     # Read now, since it may be the very model that this one replaces.
     first_files = {name: (first_stage / name).read_bytes() for name in (CONFIG, WEIGHTS)}
     reranker = Reranker(settings.cross_encoder, settings.dropout)
-    most = settings.most_examples
-    used = [narrowed(d, d.examples[:most]) if most else d for d in datasets]
+    used = [first_of(dataset, settings.most_examples) for dataset in datasets]
     splits = list(map(hold_out, used))
     run = Run(out, "reranker", identity_of((settings, first_files[WEIGHTS]), splits))
     with accelerator.main_process_first():  # it fills the encoder's cache for the others

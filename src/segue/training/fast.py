@@ -19,7 +19,7 @@ from segue.training.drawing import draw_scenes
 from segue.training.run import Run, identity_of
 from segue.training.samples import Sample, batches, collate, sample_of, thin
 from segue.training.saving import saving
-from segue.training.splits import hold_out, narrowed
+from segue.training.splits import first_of, hold_out
 from segue.training.trainer import Result, Schedule, Task, Trainer, start_accelerator
 
 # Scenes drawn for each example. MultiDoc2Dial is held back: its habits, such as moving on to the
@@ -82,7 +82,7 @@ def train_fast(
     """Writes the model to `out`, and returns the summary that is stored with it."""
     rng = Random(settings.seed)
     torch.manual_seed(settings.seed)
-    splits = [hold_out(_cut(dataset, settings.most_examples)) for dataset in datasets]
+    splits = [hold_out(first_of(dataset, settings.most_examples)) for dataset in datasets]
     run = Run(out, "selector", identity_of(settings, splits))
     accelerator = start_accelerator()
     with accelerator.main_process_first():  # it fills the encoder's cache for the others
@@ -129,7 +129,3 @@ def fit(
     return Trainer(FastTask(model, settings.learning_rate), schedule, run).fit(
         training, development
     )
-
-
-def _cut(dataset: Dataset, most_examples: int | None) -> Dataset:
-    return dataset if most_examples is None else narrowed(dataset, dataset.examples[:most_examples])

@@ -61,11 +61,17 @@ def shortened(
     seen = [e for dialogue in rng.sample(dialogues, most_dialogues) for e in dialogue]
     scored = rng.sample(others, 1 + (len(others) - 1) * most_dialogues // len(dialogues))
     kept = [example for dialogue in scored for example in dialogue]
-    corpus = narrowed(fitted, seen + kept)
+    corpus = _narrowed(fitted, seen + kept)
     return replace(corpus, examples=seen), replace(corpus, examples=kept)
 
 
-def narrowed(dataset: Dataset, examples: list[Example]) -> Dataset:
+def first_of(dataset: Dataset, most_examples: int | None) -> Dataset:
+    return (
+        dataset if most_examples is None else _narrowed(dataset, dataset.examples[:most_examples])
+    )
+
+
+def _narrowed(dataset: Dataset, examples: list[Example]) -> Dataset:
     """These examples, over only the passages and topics that they touch."""
     used = {turn.passage for e in examples for turn in (*e.turns, e.answer)}
     topics = {passage.topic for passage in dataset.passages if passage.id in used} - {()}

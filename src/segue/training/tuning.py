@@ -30,7 +30,7 @@ from segue.training.saving import saving
 from segue.training.scenes import UNKNOWN, Scene, Scenes
 from segue.training.splits import set_aside
 from segue.training.trainer import Schedule, Trainer, start_accelerator
-from segue.types import Message, Passage
+from segue.types import Passage
 
 HELD_OUT_ONE_IN = 5  # dialogues
 MOST_HELD_OUT = 1000  # turns
@@ -196,5 +196,4 @@ def _samples(
 
 
 def _recorded(example: Example) -> Scene:
-    messages = [Message(turn.role, turn.text) for turn in example.turns if turn.text.strip()]
-    return Scene(messages, example.gold, UNKNOWN)
+    return Scene([said for said in example.said if said.text.strip()], example.gold, UNKNOWN)
