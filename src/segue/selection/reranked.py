@@ -17,7 +17,7 @@ from segue.selection.context import Context
 from segue.selection.fast import FastSelector
 from segue.selection.folder import damaged, read_config
 from segue.selection.network import sigmoid, softmax
-from segue.selection.pairs import PairReader, sentences_of
+from segue.selection.pairs import Pair, PairReader, sentences_of
 from segue.selection.selector import Ranking
 from segue.selection.swaps import swapped_in
 
@@ -27,8 +27,10 @@ RERANKER, TOKENIZER, FIRST_STAGE = "reranker.onnx", "tokenizer.json", "fast"
 SHORTLIST = 8
 LEAST_CHANCE = 0.01  # of the first stage's best: a candidate below it is not worth reading
 # Of the reranker's logit and the first stage's, as chosen on held-out training dialogues.
-RANKING_WEIGHTS, ANSWERABLE_WEIGHTS = (0.5, 0.6), (0.5, 0.4)
+SCORE_WEIGHT, PRIOR_WEIGHT = 0.5, 0.6
+ANSWERABLE_WEIGHTS = 0.5, 0.4
 SWAP_BONUS = 3  # logits
+HOPEFUL_SCORE = 4  # a candidate that would lose even with this from the reranker is not read
 SUREST = 1e-4  # how near to 0 or 1 the first stage is believed
 CACHED_PAIRS = 512
 
@@ -44,12 +46,15 @@ class RerankedSelector:
         places = top(first.probabilities, SHORTLIST)
         places = places[first.probabilities[places] >= LEAST_CHANCE * first.probabilities.max()]
         passages = [context.index.passages[row] for row in candidates[places]]
-        pairs = self._reader.read(context.messages, passages)
-        logits = [self._logits(tuple(pair.ids), tuple(pair.types)) for pair in pairs]
-        scores, priors = np.array([each[0] for each in logits]), first.probabilities[places]
+        pairs, priors = self._reader.read(context.messages, passages), first.probabilities[places]
+        head_starts = PRIOR_WEIGHT * np.log(priors)
+        head_starts += SWAP_BONUS * np.array(swapped_in(context, passages))
 
-        mixed = np.dot(RANKING_WEIGHTS, [scores, np.log(priors)])
-        chances = softmax(mixed + SWAP_BONUS * np.array(swapped_in(context, passages)))
+        logits = self._read_contenders(pairs, head_starts)
+        scores = np.array([each[0] for each in logits])
+        # The unread take the lowest score, so that a look-alike stays close enough to ask about.
+        unread = np.full(len(pairs) - len(scores), min(scores.min(), HOPEFUL_SCORE))
+        chances = softmax(SCORE_WEIGHT * np.concatenate([scores, unread]) + head_starts)
         probabilities = first.probabilities.copy()
         probabilities[places] = chances * priors.sum()
         best = int(chances.argmax())
@@ -69,6 +74,16 @@ class RerankedSelector:
             return cls(first_stage, session, Tokenizer.from_file(str(folder / TOKENIZER)))
         except Exception as error:  # neither library has a narrower base class
             raise damaged(folder) from error
+
+    def _read_contenders(self, pairs: Sequence[Pair], head_starts: Floats) -> list[Floats]:
+        """The logits of the first pairs, as far as any of the rest might yet win."""
+        logits, lead = [], -np.inf
+        for place, pair in enumerate(pairs):
+            if SCORE_WEIGHT * HOPEFUL_SCORE + head_starts[place:].max() < lead:
+                break
+            logits.append(self._logits(tuple(pair.ids), tuple(pair.types)))
+            lead = max(lead, SCORE_WEIGHT * logits[-1][0] + head_starts[place])
+        return logits
 
     def _run(self, ids: tuple[int, ...], types: tuple[int, ...]) -> Floats:
         """Alone, because int8 scales are set by the whole batch, and would make scores vary."""
