@@ -35,7 +35,8 @@ def test_spellings_of_one_word_meet():
     assert terms(words("Where are the CAFÉS?")) == terms(words("cafe\u0301")) == ["cafe"]
 
 
-@given(st.lists(st.integers(0, 4), min_size=1, max_size=30), st.integers(1, 40))
-def test_top_is_a_stable_sort(scores, count):
+@given(st.integers(1, 3000), st.integers(1, 3000), st.integers(1, 40))
+def test_top_is_a_stable_sort(length, distinct, count):
+    scores = np.random.default_rng(length).integers(distinct, size=length).tolist()
     expected = sorted(range(len(scores)), key=lambda at: -scores[at])[:count]
     assert top(np.array(scores), count).tolist() == expected

@@ -46,6 +46,10 @@ class Outline:
     def mean(self, scores: Floats) -> Floats:
         return self._per_node(np.add.reduceat(scores[self.by_subject], self.starts) / self.counts)
 
+    def inherited(self, values: Floats) -> Floats:
+        """Each subject's highest value, of its own and those above it: (nodes,) to (nodes,)."""
+        return self._per_node(values[self.lineage[self.by_subject[self.starts]].T].max(axis=0))
+
     def kinship(self, anchors: Rows, rows: Rows) -> Floats:
         """The specificity of the lowest node that holds both passages: (anchors, rows)."""
         lineage = self.lineage[rows]

@@ -21,6 +21,7 @@ from segue.types import Passage
 TABLES_VERSION = f"1, stems of {lexical.STEMMER_VERSION}"
 LEXICAL_WEIGHT = 0.3  # of BM25, relative to its best, beside the cosine
 LEADERS = 100
+GROUPS_PER_PLACE = 16
 PEAKED = ("dense", "bm25", "hybrid", "terms_held", "phrases_held", "name_held", "name_letters_held")
 
 
@@ -182,7 +183,10 @@ def indexed_text(passage: Passage) -> str:
 def top(scores: np.ndarray, count: int) -> Rows:
     """The positions of the highest scores, best first. Of equal scores the earlier wins."""
     count = min(count, len(scores))
-    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    # `count` groups each hold a score this high, and their maxima are quicker to partition.
+    size = len(scores) // (GROUPS_PER_PLACE * count)
+    peaks = scores[: len(scores) // size * size].reshape(size, -1).max(0) if size > 1 else scores
+    contenders = np.flatnonzero(scores >= np.partition(peaks, -count)[-count])
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
 

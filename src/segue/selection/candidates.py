@@ -1,7 +1,5 @@
 """The passages worth scoring, gathered from several views of the conversation."""
 
-from functools import reduce
-
 import numpy as np
 
 from segue.index.encoder import Floats
@@ -26,7 +24,7 @@ def find_candidates(context: Context) -> Rows:
         [_named(m) * weight**0.2 for m, weight in zip(context.matches, decay, strict=True)], axis=0
     )
     named *= index.outline.specificity
-    in_named = reduce(np.maximum, (named.take(level) for level in index.outline.lineage.T))
+    in_named = index.outline.inherited(named).take(index.outline.subject)
     in_matched = matched.take(index.outline.subject)
 
     views = [
