@@ -1,8 +1,6 @@
 """The values that pass between segue's parts, and between segue and its users."""
 
-import os
 from dataclasses import KW_ONLY, dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from segue.errors import InputError
@@ -85,8 +83,3 @@ class Document(NamedTuple):
 class Message(NamedTuple):
     role: Role
     text: str
-
-
-def path_of(given: str | os.PathLike[str]) -> Path:
-    """With "~" read as a shell does. `Path.expanduser` raises where "~old" is no user's name."""
-    return Path(os.path.expanduser(given))  # noqa: PTH111

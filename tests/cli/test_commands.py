@@ -42,6 +42,7 @@ def test_ask_with_a_history(segue, handbook, tmp_path):
         ("chat {tmp}", "nothing to answer from"),
         ("ask {docs} -q", "requires an argument"),
         ("ask {docs} --question=", "empty"),
+        ("ask {docs} -q Why --encoder ~no-such-user", "must hold tokenizer.json"),
         ("ask {docs} -q Why --model {tmp}", "not a model"),
         ("ask {docs} -q Why --history {docs}/orders.csv", "JSON list"),
         ("ask {docs} -q Why --history {docs}", "directory"),

@@ -60,6 +60,7 @@ def test_the_shipped_weights_are_small():
     ("name", "content", "cause"),
     [
         ("config.json", json.dumps({"model": "fast", "format": 99}), "newer segue"),
+        ("config.json", json.dumps({"model": "take", "format": 1}), "take model, not a fast"),
         ("config.json", "{", "not a model"),
         ("model.safetensors", "junk", "damaged"),
     ],

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from segue.types import Columns, path_of
+from segue.inputs import path_of
+from segue.types import Columns
 
 Command = Callable[..., None]
 

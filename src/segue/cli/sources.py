@@ -11,7 +11,8 @@ from segue.index.corpus import Corpus, LoadedCorpus
 from segue.index.encoder import Encoder
 from segue.index.store import Store, cached_index, names_an_index, store_at
 from segue.index.stored import Documents
-from segue.types import Columns, path_of
+from segue.inputs import path_of
+from segue.types import Columns
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from segue.datasets import (
 )
 from segue.datasets.example import Dataset, Example, Kind, Turn
 from segue.errors import InputError, MissingPathError, SegueError
-from segue.types import path_of
+from segue.inputs import path_of
 
 __all__ = [
     "NAMES",

@@ -14,9 +14,10 @@ from segue.datasets.records import records
 from segue.datasets.recovery import Recovery
 from segue.documents import read_paths, read_text
 from segue.errors import InputError, MissingPathError
+from segue.inputs import path_of, well_formed
 from segue.progress import progress
 from segue.selection.conversation import IGNORED_ROLES, MAX_MESSAGE_CHARACTERS
-from segue.types import Passage, path_of
+from segue.types import Passage
 
 MAX_MESSAGES = 500  # each example holds its history, so a dialogue costs the square of its length
 ROLES = {"customer": "user", "agent": "assistant"}  # as help desks export them
@@ -190,4 +191,4 @@ def _texts(fields: dict[str, Any], key: str) -> tuple[str, ...]:
 def _text(value: object, key: str) -> str:
     if not isinstance(value, str | None):
         raise InputError(f'"{key}" must be text')
-    return (value or "").encode(errors="replace").decode().strip()  # JSON allows half a surrogate
+    return well_formed(value or "").strip()  # JSON allows half a surrogate

@@ -12,8 +12,9 @@ from pathlib import Path
 from segue.documents.finding import Found, find_files
 from segue.documents.reading import READERS, read_file, why_unread
 from segue.errors import InputError
+from segue.inputs import path_of
 from segue.progress import progress
-from segue.types import Columns, Document, Passage, path_of
+from segue.types import Columns, Document, Passage
 
 HASHED_BYTES = 2**20  # a larger file is known by its size and its times
 NAMED_IN_A_WARNING = 20

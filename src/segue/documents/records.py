@@ -11,6 +11,7 @@ from segue.documents.headers import TOPIC_NAMES, key, roles
 from segue.documents.limits import check_nesting
 from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
 from segue.errors import InputError
+from segue.inputs import well_formed
 from segue.types import Columns
 
 NAMING_KEYS = ("name", "title", "heading", *TOPIC_NAMES)
@@ -153,4 +154,4 @@ def _label(name: str) -> str:
 
 def _storable(text: str) -> str:
     """JSON can spell half of an emoji, which cannot be stored or printed."""
-    return re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode()
+    return well_formed(re.sub(r"\r\n?", "\n", text))

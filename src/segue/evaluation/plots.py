@@ -13,6 +13,7 @@ from segue.datasets import Example
 from segue.evaluation.metrics import Figures, rank_of_gold, report
 from segue.evaluation.predictions import Prediction, Predictor, predict
 from segue.index.encoder import Floats
+from segue.inputs import well_formed
 
 DEPTHS = range(1, 11)
 SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -107,7 +108,7 @@ def plot_attention(
 
 
 def _labels(texts: Sequence[str]) -> list[str]:
-    readable = (text.encode(errors="replace").decode() for text in texts)
+    readable = (well_formed(text) for text in texts)
     return [shorten(text, LABEL_CHARACTERS, placeholder="…") or "(no topic)" for text in readable]
 
 

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from segue.errors import SegueError
 from segue.index.runtime import start_session
+from segue.inputs import path_of, well_formed
 from segue.progress import progress
 
 Floats = NDArray[np.float32]
@@ -62,8 +63,7 @@ class Encoder:
         return vector
 
     def _tokens(self, text: str) -> list[int]:
-        # A lone surrogate, as half of a cut emoji is, would make the tokenizer raise.
-        readable = text[:MAX_CHARACTERS].encode(errors="replace").decode()
+        readable = well_formed(text[:MAX_CHARACTERS])
         tokens: list[int] = self._tokenizer.encode(readable).ids
         return tokens
 
@@ -82,7 +82,7 @@ class Encoder:
 def load_encoder(folder: str | os.PathLike[str] | None = None) -> Encoder:
     """The encoder in `folder`, else in $SEGUE_ENCODER, else the hub's, which is fetched once."""
     folder = folder or os.environ.get("SEGUE_ENCODER")
-    return _load(*(_files_in(Path(folder).expanduser()) if folder else _files_from_hub()))
+    return _load(*(_files_in(path_of(folder)) if folder else _files_from_hub()))
 
 
 @cache

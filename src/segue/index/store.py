@@ -16,7 +16,7 @@ from segue.index.file import FORMAT, is_index
 from segue.index.sqlite import SQLiteStore
 from segue.index.stored import Documents
 from segue.index.vectors import cache_folder
-from segue.types import path_of
+from segue.inputs import path_of
 
 DAYS_CACHED = 30
 

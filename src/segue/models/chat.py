@@ -19,12 +19,13 @@ from transformers import (
 
 from segue.abandonment import is_abandoned
 from segue.errors import InputError, MissingPathError
+from segue.inputs import path_of
 from segue.models.folder import best_device
 from segue.models.pretrained import cause_of
 from segue.replying import prompt
 from segue.replying.responder import QuoteResponder
 from segue.selection.selector import Ranking
-from segue.types import Message, Source, path_of
+from segue.types import Message, Source
 
 PROMPT_TOKENS, REPLY_TOKENS = 2048, 200
 TOTAL_SECONDS = 120.0

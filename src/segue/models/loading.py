@@ -7,13 +7,13 @@ from typing import NamedTuple
 from segue.errors import InputError
 from segue.extras import require
 from segue.index.encoder import Encoder
+from segue.inputs import path_of
 from segue.replying.intents import Intents
 from segue.replying.responder import QuoteResponder, Responder
 from segue.selection.fast import SHIPPED, FastSelector
 from segue.selection.folder import kind_of
 from segue.selection.reranked import RerankedSelector
 from segue.selection.selector import Selector
-from segue.types import path_of
 
 PathLike = str | os.PathLike[str]
 

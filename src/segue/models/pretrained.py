@@ -11,6 +11,7 @@ from torch.nn import functional
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from segue.errors import InputError
+from segue.inputs import well_formed
 
 CHARACTERS_PER_TOKEN = 16  # an upper bound, which spares the tokenizer text that would be cut
 CPU_TOKENS, GPU_TOKENS = 2**10, 2**16  # in one batch
@@ -35,8 +36,7 @@ def cause_of(error: Exception) -> str:
 
 def token_ids(tokenizer: PreTrainedTokenizerBase, text: str, most: int) -> list[int]:
     """The first `most` tokens. A marker such as [SEP] that someone typed stays plain text."""
-    # A lone surrogate, as half of a cut emoji is, would make the tokenizer raise.
-    readable = text[: most * CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
+    readable = well_formed(text[: most * CHARACTERS_PER_TOKEN])
     ids: list[int] = tokenizer.encode(readable, add_special_tokens=False, split_special_tokens=True)
     return ids[:most]
 

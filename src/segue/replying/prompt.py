@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile, groupby
 
+from segue.inputs import well_formed
 from segue.types import Message, Source
 
 INSTRUCTIONS = (
@@ -38,7 +39,7 @@ def chat_of(
 
     def data(text: str) -> str:
         # A lone surrogate, as half of a cut emoji is, can be neither sent nor tokenized.
-        return opening.sub(_escape, text.encode(errors="replace").decode())
+        return opening.sub(_escape, well_formed(text))
 
     # The best comes last, since a small model leans on what is nearest to the question.
     documents = [f"<document>\n{data(_document(s, longest))}\n</document>" for s in sources[::-1]]
@@ -66,7 +67,7 @@ def reply_in(output: str, *, is_cut_short: bool = False) -> str:
     if is_cut_short:
         text = finished[0] if (finished := _FINISHED.match(text)) else ""
     text = _ESCAPED.sub(lambda found: chr(int(found[1])) if found[1] else "<", text)
-    return text.encode(errors="replace").decode().strip() if any(map(str.isalnum, text)) else ""
+    return well_formed(text).strip() if any(map(str.isalnum, text)) else ""
 
 
 def _escape(found: re.Match[str]) -> str:

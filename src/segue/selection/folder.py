@@ -8,6 +8,7 @@ from typing import Any
 from segue.errors import InputError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+KINDS = frozenset(["default", "fast", "take", "targ"])
 
 
 def kind_of(folder: Path) -> str:
@@ -17,6 +18,8 @@ def kind_of(folder: Path) -> str:
 
 def read_config(folder: Path, kind: str, newest_format: int) -> dict[str, Any]:
     config = _config(folder)
+    if config["model"] in KINDS - {kind}:
+        raise InputError(f"The model in {folder} is a {config['model']} model, not a {kind} one.")
     if config["model"] != kind or config["format"] > newest_format:
         raise InputError(f"The model in {folder} needs a newer segue.")
     return config
@@ -37,5 +40,5 @@ def _config(folder: Path) -> dict[str, Any]:
         return {**config, "model": str(config["model"]), "format": int(config["format"])}
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{folder} is not a model: give 'fast' or a folder that `segue train` wrote."
+            f"{folder} is not a model: give 'default', 'fast' or a folder that `segue train` wrote."
         ) from error

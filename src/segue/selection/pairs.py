@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from segue.inputs import well_formed
 from segue.types import Message, Passage
 
 LAST_TOKENS, EARLIER_TOKENS, CONVERSATION_TOKENS = 48, 32, 80
@@ -83,8 +84,7 @@ class PairReader:
     def _tokenized(self, text: str) -> list[int]:
         if len(text) > 2 * READ_CHARACTERS:
             text = f"{text[:READ_CHARACTERS]} {text[-READ_CHARACTERS:]}"
-        # A lone surrogate, as half of a cut emoji is, would make the tokenizer raise.
-        readable = text.encode(errors="replace").decode()
+        readable = well_formed(text)
         tokens: list[int] = self._tokenizer.encode(readable, add_special_tokens=False).ids
         return tokens
 

@@ -13,7 +13,7 @@ from time import monotonic
 from segue.documents import read_paths
 from segue.documents.finding import find_files
 from segue.errors import SegueError
-from segue.types import path_of
+from segue.inputs import path_of
 
 POLL_SECONDS = 1.0
 IDLE_SHARE = 0.95  # of one core, however many files there are to look at
