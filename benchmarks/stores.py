@@ -94,12 +94,11 @@ def serve_synthetic(location: str, topics: int) -> Figures:
     opening = perf_counter() - start
     asked = [synthetic_topic(n) for n in range(0, topics, max(topics // TIMED_TURNS, 1))]
     conversations = list(map(synthetic_conversation, asked))
-    turn = median_turn(assistant, conversations)
-    found = [assistant.select(messages)[0].id for messages in conversations]
-    right = mean(id_ == topic[5].id for id_, topic in zip(found, asked, strict=True))
+    seconds, found = zip(*(live_turn(assistant.select, c) for c in conversations), strict=True)
+    right = mean(best.id == topic[5].id for (best, *_), topic in zip(found, asked, strict=True))
     return {
         "Opening": f"{opening:.2f} s",
-        "Median turn, less the encoder": turn,
+        "Median turn, less the encoder": f"{median(seconds) * 1000:.1f} ms",
         "R@1": f"{right:.2f}",
         "Replica's memory": peak_memory(),
     }

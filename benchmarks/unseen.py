@@ -22,7 +22,7 @@ from segue.index.corpus import LoadedCorpus
 from segue.index.encoder import Encoder, load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
-from segue.models.loading import load_model
+from segue.models.loading import DEFAULT, load_model
 from segue.selection.folder import CONFIG
 from segue.training import default, fast
 from segue.training.lessons import Drawing
@@ -60,7 +60,8 @@ def habits(dataset: Dataset, encoder: Encoder) -> Iterator[tuple[str, Dataset, S
 
 
 def compare(left_out: str, encoder: Encoder, arguments: argparse.Namespace) -> None:
-    folder = train_without(left_out, encoder, arguments)
+    # The written corpora that are scored were never trained on, so the shipped weights serve.
+    folder = DEFAULT if left_out == "written" else train_without(left_out, encoder, arguments)
     whole = for_evaluation(left_out, arguments.data)
     index = Index.of(whole.passages, encoder.embed)
     for name, dataset, histories in habits(whole, encoder):
