@@ -1,8 +1,9 @@
 """A turn of `fast` with ten times the passages or a long history, and the time of `--help`.
 
-    python benchmarks/growth.py --data DIR
+    OPENBLAS_THREAD_TIMEOUT=16 python benchmarks/growth.py --data DIR
 
-Needs an idle machine. Prints Markdown.
+The setting is segue's own, which comes too late where NumPy is imported first. Needs an idle
+machine. Prints Markdown.
 """
 
 import argparse

@@ -87,6 +87,14 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.parametrize(("given", "kept"), [({}, "16"), ({"OPENBLAS_THREAD_TIMEOUT": "9"}, "9")])
+def test_numpy_s_threads_rest_unless_the_user_says_otherwise(given, kept):
+    code = "import os, segue; print(os.environ['OPENBLAS_THREAD_TIMEOUT'])"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, env=given).strip() == kept
+    )
+
+
 def test_piped_chat(segue, handbook):
     lines = [
         *("/sources", "How heavy is the Kettle Pro?", "", "x" * 60_000, "And the warranty?"),
