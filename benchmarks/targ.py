@@ -1,9 +1,8 @@
-"""TARG on the two challenges, beside BM25, under the official scorers.
+"""The tables of the TARG paper, one command each, under the official scorers.
 
-    python benchmarks/targ.py doc2dial --data DIR [--model DIR ...] [--one-in N]
+    python benchmarks/targ.py 4 --data DIR --work DIR [--preset small]
 
-Prints Markdown, with a row for each model or else for each BM25. docs/lab/targ-results.md has the
-figures.
+Trains what the work folder lacks, and prints Markdown. docs/lab/targ-results.md has the figures.
 """
 
 import argparse
@@ -14,31 +13,43 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from sacrebleu import corpus_bleu
+from tables import evaluated, parser_for, print_table
 
 from segue.index import lexical
 from segue.index.encoder import load_encoder
 from segue.index.search import indexed_text, top
 from segue.index.vectors import CachedEncoder
-from segue.lab.datasets import Dataset, for_evaluation
-from segue.lab.datasets.splits import dialogues_of
+from segue.lab.datasets import Dataset, for_training
 from segue.lab.metrics.baselines import HISTORIES, query_of
 from segue.lab.metrics.official import dstc9
 from segue.lab.metrics.official.doc2dial import exact_and_f1, read_gold
 from segue.lab.metrics.predictions import DEPTH, Prediction, predict, with_replies
 from segue.lab.metrics.report import RESAMPLES, rank_of_gold
 from segue.lab.metrics.submissions import write_submission
+from segue.lab.settings import changed
 from segue.lab.targ.evaluation import Reader, TargPredictor
 from segue.lab.targ.model import Targ
+from segue.lab.targ.settings import ABLATIONS, ATTENTIONS, PRESETS
+from segue.lab.targ.training import train_targ
+from segue.language.analysis import ENGLISH
+from segue.selection.folder import CONFIG
 
-Row = dict[str, str]
+Figures = dict[str, str]
+
+# Each table's sets, and its rows: an ablation, or "TARG" for the whole model.
+TABLES = {
+    "3": (["dstc9"], ["TARG"]),
+    "4": (["doc2dial"], ["TARG"]),
+    "5": (["doc2dial"], [*ATTENTIONS, "TARG"]),
+    "figures": (["doc2dial", "dstc9"], ["bilstm", "no-attention", "TARG"]),  # 3 and 4
+    "extensions": (["doc2dial", "dstc9"], ["no-extensions", "TARG"]),
+    "bm25": (["doc2dial", "dstc9"], []),
+}
 
 
 def bm25(dataset: Dataset, history: str) -> Iterator[Prediction]:
     """The best single passage, quoted."""
-
-    def terms(text: str) -> list[str]:
-        return lexical.terms_of(text)
-
+    terms = ENGLISH.terms
     postings = lexical.Postings.of(terms(indexed_text(passage)) for passage in dataset.passages)
     reader = Reader(dataset.passages)
     for example in dataset.examples:
@@ -57,7 +68,7 @@ def with_margin(scores: Sequence[float], dataset: Dataset) -> str:
     return f"{100 * np.mean(scores):.1f} ±{50 * (high - low):.1f}"
 
 
-def selection(dataset: Dataset, made: Sequence[Prediction], data: Path) -> Row:
+def selection(dataset: Dataset, made: Sequence[Prediction], data: Path) -> Figures:
     if dataset.name == "dstc9":  # on the knowledge-seeking turns, as if detection were perfect
         ranks = np.array(list(map(rank_of_gold, made, dataset.examples)))
         scores = {"MRR@5": (ranks <= 5) / ranks, "R@1": ranks <= 1, "R@5": ranks <= 5}
@@ -69,7 +80,7 @@ def selection(dataset: Dataset, made: Sequence[Prediction], data: Path) -> Row:
     return {name: with_margin(column, dataset) for name, column in scores.items()}
 
 
-def bleu(dataset: Dataset, made: Sequence[Prediction]) -> Row:
+def bleu(dataset: Dataset, made: Sequence[Prediction]) -> Figures:
     turns = zip(dataset.examples, made, strict=True)
     said, recorded = zip(
         *((p.reply, e.answer.text) for e, p in turns if p.reply is not None), strict=True
@@ -77,49 +88,59 @@ def bleu(dataset: Dataset, made: Sequence[Prediction]) -> Row:
     return {"BLEU": f"{corpus_bleu(said, [recorded], force=True).score:.1f}"}
 
 
-def measure(model: Path, dataset: Dataset, arguments: argparse.Namespace) -> Row:
+def measure(model: Path, dataset: Dataset, arguments: argparse.Namespace) -> Figures:
     encoder = CachedEncoder(load_encoder())
     predictor = TargPredictor(Targ.load(model), dataset.passages)
     examples = predictor.prepare(dataset.examples, encoder)
-    made = predict(predictor, examples, "own")
+    made = predict(predictor, examples, "own", encoder)
     row = selection(dataset, made, arguments.data)
     if arguments.gold:
         scores = selection(dataset, predict(predictor, examples, "gold"), arguments.data)
         row |= {f"{name}, gold topics": score for name, score in scores.items()}
-    if dataset.name == "doc2dial":
+    is_whole = arguments.one_in == 1 and not arguments.limit and arguments.replies is None
+    if dataset.name == "doc2dial" or not is_whole:  # DSTC9's official figures need every turn
         return row | bleu(dataset, with_replies(predictor, examples, made, arguments.replies))
-    if arguments.one_in > 1:  # the official figures need every turn
-        return row
     with TemporaryDirectory() as folder:
         [file] = write_submission(predictor, dataset, made, encoder, Path(folder))
         groups = dstc9.score(file, arguments.data).values()
     return row | {name: f"{100 * score:.1f}" for group in groups for name, score in group.items()}
 
 
+def trained(name: str, ablation: str, arguments: argparse.Namespace) -> Path:
+    folder = arguments.work / f"{name}-{arguments.preset}" / ablation.lower()
+    if not (folder / CONFIG).exists():
+        settings = changed(PRESETS[arguments.preset], arguments.set)
+        settings = replace(settings, **ABLATIONS.get(ablation, {}))
+        training, encoder = for_training(name, arguments.data), CachedEncoder(load_encoder())
+        train_targ(training, folder, encoder, settings, arguments.max_steps)
+    return folder
+
+
+def figures_of(dataset: Dataset, ablations: list, arguments: argparse.Namespace) -> dict:
+    if ablations:
+        models = {name: trained(dataset.name, name, arguments) for name in ablations}
+        return {name: measure(model, dataset, arguments) for name, model in models.items()}
+    found = {history: list(bm25(dataset, history)) for history in HISTORIES}
+    return {
+        f"BM25, {history}": selection(dataset, made, arguments.data) | bleu(dataset, made)
+        for history, made in found.items()
+    }
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("dataset", choices=["doc2dial", "dstc9"])
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
-    parser.add_argument("--model", type=Path, nargs="+", default=[], help="trained TARG models")
-    parser.add_argument("--one-in", type=int, default=1, metavar="N", help="every Nth dialogue")
-    parser.add_argument("--replies", type=int, metavar="N", help="doc2dial: BLEU on only N turns")
+    parser = parser_for(__doc__.splitlines()[0], TABLES, PRESETS)
+    parser.add_argument("--dataset", choices=["doc2dial", "dstc9"], help="only this of its sets")
+    parser.add_argument("--rows", nargs="+", choices=["TARG", *ABLATIONS], help="these instead")
     parser.add_argument("--gold", action="store_true", help="with gold earlier topics as well")
     arguments = parser.parse_args()
 
-    dataset = for_evaluation(arguments.dataset, arguments.data)
-    dialogues = dialogues_of(dataset.examples)[:: arguments.one_in]
-    dataset = replace(dataset, examples=[example for dialogue in dialogues for example in dialogue])
-    rows = {model.name: measure(model, dataset, arguments) for model in arguments.model}
-    for history in () if rows else HISTORIES:
-        made = list(bm25(dataset, history))
-        replies = bleu(dataset, made) if dataset.name == "doc2dial" else {}
-        rows[f"BM25, {history}"] = selection(dataset, made, arguments.data) | replies
-
-    columns = list(next(iter(rows.values())))
-    print(f"| {len(dataset.examples):,} turns | {' | '.join(columns)} |")
-    print("| --- " * (1 + len(columns)) + "|")
-    for name, row in rows.items():
-        print(f"| {name} | {' | '.join(row.values())} |")
+    for table in arguments.tables:
+        names, ablations = TABLES[table]
+        for name in [arguments.dataset] if arguments.dataset else names:
+            dataset = evaluated(name, None, arguments)
+            rows = figures_of(dataset, arguments.rows or ablations, arguments)
+            head = [f"{len(dataset.examples):,} turns", *next(iter(rows.values()))]
+            print_table(f"{table}: {name}", [head, *([n, *f.values()] for n, f in rows.items())])
 
 
 if __name__ == "__main__":

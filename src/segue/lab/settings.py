@@ -1,10 +1,17 @@
-"""The checks that every model's settings share."""
+"""How every model's settings are checked and changed."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import fields
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
 
 from segue.errors import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Settings = TypeVar("Settings", bound="DataclassInstance")
 
 
 def check_settings(
@@ -22,3 +29,19 @@ def check_settings(
     for name, allowed in choices.items():
         if getattr(settings, name) not in allowed:
             raise InputError(f"The setting {name} must be one of {', '.join(allowed)}.")
+
+
+def changed(settings: Settings, changes: Iterable[str]) -> Settings:
+    """Each change is NAME=VALUE."""
+    kinds = {field.name: field.type for field in fields(settings)}
+    values: dict[str, Any] = {}
+    for change in changes:
+        name, _, value = change.partition("=")
+        name = name.strip().replace("-", "_")
+        if name not in kinds:
+            raise InputError(f"There is no setting {name!r}: choose from {', '.join(kinds)}.")
+        try:
+            values[name] = click.types.convert_type(kinds[name]).convert(value.strip(), None, None)
+        except click.BadParameter as error:
+            raise InputError(f"The setting {name} cannot be used: {error.message}") from None
+    return replace(settings, **values)

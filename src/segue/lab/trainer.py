@@ -27,7 +27,6 @@ from segue.progress import progress
 
 Item = TypeVar("Item")
 
-WARM_UP = 0.05  # of the steps
 CHECKPOINT_SECONDS = 180
 WIDEST_FOR_A_CPU = 384
 
@@ -43,6 +42,7 @@ class Schedule:
     max_gradient_norm: float = 1.0
     weight_decay: float = 0.0
     is_linear: bool = True  # whether the learning rate warms up and then falls to 0
+    warm_up: float = 0.05  # the share of the steps in which it rises
     best_from: float = 0.0  # the share of the run before which no epoch counts as the best
     seed: int = 0
 
@@ -166,7 +166,8 @@ class Trainer(Generic[Item]):
         rank, processes = accelerator.process_index, accelerator.num_processes
         random.seed(f"{schedule.seed} {step} {rank}")
         torch.manual_seed(random.getrandbits(63))
-        share = min((step + 1) / math.ceil(WARM_UP * steps), 1) * (1 - step / steps)
+        rising = math.ceil(schedule.warm_up * steps)
+        share = min((step + 1) / rising, (steps - step) / max(steps - rising + 1, 1))
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
             group["lr"] = rate * share if schedule.is_linear else rate
 

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from segue.lab.datasets import for_evaluation, for_training
+from segue.lab.datasets.wow_fragments import with_fragments
 
 
 def rows(path):
@@ -52,3 +53,18 @@ def test_synthetic_pools_hold_their_gold_and_no_unseen_article(data):
     [training], unseen = for_training("wow", data), for_evaluation("wow", data)
     assert all(example.gold <= set(example.pool) for example in training.examples)
     assert {p.topic for p in training.passages} & {p.topic for p in unseen.passages} == {()}
+
+
+def test_a_missing_sentence_joins_the_article_that_the_wizard_stayed_with():
+    def dialogue(*turns):
+        return {"turns": [{"gold_sentence": text, "take_id_label": label} for text, label in turns]}
+
+    dialogues = [
+        dialogue(("Cats purr.", 0), ("They also hunt.", 1), ("Yoga is old.", 0), ("It calms.", 1)),
+        dialogue(("Yoga is old.", 0), ("no_passages_used", 1), ("Tea is a drink.", 1)),
+    ]
+    assert with_fragments({"Cat": ["A cat is small.", "Cats purr."]}, dialogues) == {
+        "Cat": ["A cat is small.", "Cats purr.", "They also hunt."],
+        "Yoga": ["Yoga is old.", "It calms."],
+        "Tea": ["Tea is a drink."],
+    }

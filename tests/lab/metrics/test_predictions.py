@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from segue.lab.datasets import for_evaluation
+from segue.lab.datasets import for_evaluation, for_training
+from segue.lab.datasets.splits import as_tested
 from segue.lab.metrics.predictions import Prediction, predict, with_replies
 from segue.lab.selectors.evaluation import AssistantPredictor
 from segue.loading import load_model
@@ -19,8 +22,11 @@ class Stubborn:
     def reply(self, examples, made):
         return [example.answer.text for example in examples]
 
-    def with_own_choice(self, turn, chosen):
-        return turn._replace(passage=chosen)
+    def with_own_choice(self, turn, made):
+        return turn._replace(passage=made.ranking[0])
+
+    def prepare(self, examples, encoder):
+        return list(examples)
 
 
 @pytest.mark.parametrize("name", ["multidoc2dial", "doc2dial", "doqa", "written"])
@@ -28,6 +34,26 @@ def test_no_gold_is_left_in_own_history(data, name):
     predictor = Stubborn()
     predict(predictor, for_evaluation(name, data).examples, "own")
     assert predictor.earlier == {None, "mine"}
+
+
+def test_own_history_does_not_show_which_earlier_turns_were_grounded(stays):
+    def history_of_last(examples):
+        predictor, read = Stubborn(), []
+        predictor.predict = lambda some: read.extend(some) or [Prediction(["mine"])] * len(some)
+        predict(predictor, examples, "own")
+        return read[-1].turns
+
+    *_, last = stays.examples[:3]
+    ungrounded = replace(last.without_sources(), has_gold_history=True)
+    assert history_of_last([ungrounded]) == history_of_last(stays.examples[:3])
+    assert [turn.passage for turn in history_of_last([ungrounded])[1::2]] == ["mine", "mine"]
+
+
+def test_dstc9_shows_no_earlier_snippet_in_training_or_in_the_test(data):
+    [training] = for_training("dstc9", data)
+    assert any(turn.passage for example in training.examples for turn in example.turns)
+    for dataset in (as_tested(training), for_evaluation("dstc9", data)):
+        assert not any(t.passage for e in dataset.examples + dataset.ungrounded for t in e.turns)
 
 
 def test_a_few_replies_are_spread_over_the_set(stays):

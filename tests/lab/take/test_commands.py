@@ -101,6 +101,7 @@ def test_the_benchmark_prints_the_papers_tables(trained, monkeypatch, capsys):
     script = ROOT / "benchmarks" / "take.py"
     arguments = ["4", "6", "7", "baselines", *DIALOGUES, "--work", trained.parents[1]]
     monkeypatch.setattr(sys, "argv", list(map(str, [script, *arguments, "--replies=2"])))
+    monkeypatch.syspath_prepend(script.parent)
     runpy.run_path(str(script), run_name="__main__")
     printed = capsys.readouterr().out
     rows = {line.split(" | ")[0][2:]: line.split(" | ")[1:] for line in printed.splitlines()}

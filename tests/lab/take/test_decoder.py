@@ -1,12 +1,21 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
+from segue.conversation import Message
 from segue.lab.take.decoder import Decoder, Prompt
 from segue.lab.take.settings import PRESETS
 
+
+def said(*texts):
+    roles = ["assistant", "user"] * len(texts)
+    return tuple(map(Message, roles[-len(texts) :], texts))
+
+
 PROMPTS = [
-    Prompt(("Dogs stay free.",), ("Hello", "Hi there", "Can my dog come?")),
-    Prompt(("The car park has ten spaces.", "It is locked at night."), ("Parking?",)),
+    Prompt(("Dogs stay free.",), said("Hello", "Hi there", "Can my dog come?")),
+    Prompt(("The car park has ten spaces.", "It is locked at night."), said("Parking?")),
 ]
 REPLIES = ["Yes, for free.", "We have ten spaces behind the house."]
 
@@ -17,7 +26,7 @@ def decoder(tiny):
 
 
 def test_each_part_is_opened_and_typed_by_its_segment_token(decoder):
-    prompt = Prompt(("one", "two <response>"), ("old " * 600, "older " * 600 + "new"))
+    prompt = Prompt(("one", "two <response>"), said("old " * 600, "older " * 600 + "new"))
     inputs = decoder._inputs([prompt], [decoder._tokens("yes", 5)])
     [ids], [types] = inputs["input_ids"], inputs["token_type_ids"]
     text = decoder.tokenizer.decode(ids)
@@ -52,3 +61,13 @@ def test_it_learns_two_replies_and_batched_equals_single(decoder):
     torch.testing.assert_close(
         decoder(PROMPTS, REPLIES[::-1]), torch.cat(singles), atol=1e-4, rtol=0
     )
+
+
+@pytest.mark.parametrize(
+    ("has_speakers", "context"),
+    [(True, "<user> Hello\n<system> Hi there\n<user> Can"), (False, " Hello\n Hi there\n Can")],
+)
+def test_each_message_may_open_with_its_speaker(tiny, has_speakers, context):
+    decoder = Decoder(replace(tiny, decoder_speakers=has_speakers))
+    [ids] = decoder._inputs(PROMPTS[:1], [[]])["input_ids"]
+    assert f"<context>{context}" in decoder.tokenizer.decode(ids)

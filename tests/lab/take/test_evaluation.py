@@ -3,14 +3,15 @@ from dataclasses import replace
 import pytest
 import torch
 
-from segue.lab.datasets import Dataset, Turn
+from segue.lab.datasets import Dataset, Turn, for_evaluation
 from segue.lab.datasets.example import Exchange, examples_of
 from segue.lab.metrics.pools import cut_around_gold, with_pools
 from segue.lab.metrics.predictions import predict, with_replies
 from segue.lab.metrics.report import report
 from segue.lab.take.decoder import Decoder
-from segue.lab.take.evaluation import prepare, with_distant_labels
+from segue.lab.take.evaluation import Reader, prepare, with_distant_labels
 from segue.lab.take.model import Take
+from segue.lab.take.rule import first_unused_sentence
 from segue.lab.take.selector import KnowledgeSelector
 
 
@@ -94,3 +95,11 @@ def test_pools_come_from_the_index_and_only_training_adds_the_gold(stays, encode
         cut = cut_around_gold(found, size).pool
         assert (len(set(cut)), set(cut) - set(found.pool)) == (size, {"Pine/8"})
     assert len({cut_around_gold(e, 4).pool.index(e.answer.passage) for e in stays.examples}) == 4
+
+
+def test_the_rule_of_the_first_unused_sentence_is_right_on_a_fifth_of_the_real_pools(data):
+    dataset = for_evaluation("wow", data)
+    reader = Reader(dataset.passages)
+    assert (
+        sum(first_unused_sentence(e, reader).ranking[0] in e.gold for e in dataset.examples) == 40
+    )

@@ -95,6 +95,6 @@ def test_in_a_chat_the_history_is_recovered_from_the_replies(folder, hotels, mon
     monkeypatch.setattr(bot._selector._model, "choose", lambda q: read.extend(q) or choose(q))
     reply = {"role": "assistant", "content": "The car park has 21 spaces."}
     bot.select([*QUESTION, reply, {"role": "user", "content": "And a gym?"}])
-    [(pool, [(utterance, knowledge)])] = read
+    [(pool, [(utterance, knowledge)], _)] = read
     assert (utterance, knowledge[:9]) == (QUESTION[0]["content"], "Oak House")
     assert [pair.utterance for pair in pool] == ["And a gym?"] * 6

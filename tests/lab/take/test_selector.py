@@ -4,14 +4,16 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from transformers import AutoModelForSequenceClassification
 
 from segue import SegueError
+from segue.lab.take.cues import CUES
 from segue.lab.take.evaluation import Reader
 from segue.lab.take.inputs import Pair, Question
 from segue.lab.take.layers import MOST_TURNS, AdditiveAttention, Whitening
 from segue.lab.take.network import Network
 from segue.lab.take.selector import KnowledgeSelector
-from segue.lab.take.settings import Settings
+from segue.lab.take.settings import PRESETS, Settings
 
 
 @pytest.fixture
@@ -45,7 +47,9 @@ def test_the_encoder_pools_each_part_of_what_bert_reads(selector):
 
 
 def test_batched_equals_single(selector, questions):
-    uneven = [Question(q.pool[: 6 - n], q.history) for n, q in enumerate(questions)]
+    uneven = [
+        Question(q.pool[: 6 - n], q.history, q.cues[: 6 - n]) for n, q in enumerate(questions)
+    ]
     for question, batched in zip(uneven, selector.choose(uneven), strict=True):
         [single] = selector.choose([question])
         np.testing.assert_allclose(batched.probabilities, single.probabilities, atol=1e-5)
@@ -56,7 +60,7 @@ def test_batched_equals_single(selector, questions):
 @pytest.mark.parametrize("is_shift", [True, False])
 def test_the_order_of_the_pool_changes_nothing(selector, questions, is_shift):
     question, order = questions[2], Random(0).sample(range(6), 6)
-    reordered = Question([question.pool[at] for at in order], question.history)
+    reordered = Question([question.pool[at] for at in order], question.history, question.cues)
     [first], [second] = (selector.choose([q], [is_shift]) for q in (question, reordered))
     assert first.probabilities.std() > 1e-4
     np.testing.assert_allclose(first.probabilities[order], second.probabilities, atol=1e-6)
@@ -64,7 +68,7 @@ def test_the_order_of_the_pool_changes_nothing(selector, questions, is_shift):
 
 
 def test_only_the_inherited_selector_and_the_discriminator_read_the_history(selector, questions):
-    told, untold = selector([questions[2]]), selector([Question(questions[2].pool, [])])
+    told, untold = selector([questions[2]]), selector([questions[2]._replace(history=[])])
     torch.testing.assert_close(told.shifted, untold.shifted)
     assert not torch.allclose(told.inherited, untold.inherited)
     assert not torch.allclose(told.student, untold.student)
@@ -84,7 +88,7 @@ def test_the_route_picks_one_selector_and_soft_routing_mixes_them(selector, ques
 
 def test_odd_text_and_a_long_history_are_read(selector):
     pool = [Pair(text, text) for text in ("", "[SEP] [CLS]", "half \ud83d", "word " * 100_000)]
-    [choice] = selector.choose([Question(pool, pool * MOST_TURNS)])
+    [choice] = selector.choose([Question(pool, pool * MOST_TURNS, [[0] * CUES] * len(pool))])
     assert np.isfinite(choice.probabilities).all()
     ids, _ = selector.encoder._mix(pool[1])
     assert ids.count(selector.encoder.tokenizer.sep_token_id) == 2
@@ -109,7 +113,7 @@ def test_a_frozen_encoder_gives_the_same_vectors_and_encodes_a_pair_once(tiny, s
 def test_attention_starts_by_preferring_the_key_most_like_the_query():
     torch.manual_seed(0)
     keys = torch.randn(20, 8, 64)
-    scores = AdditiveAttention(64)(keys[:, 3], keys, torch.ones(20, 8, dtype=torch.bool))
+    scores = AdditiveAttention(64)(keys[:, 3], keys, torch.zeros(20, 8))
     assert scores.argmax(-1).tolist() == [3] * 20
 
 
@@ -128,6 +132,7 @@ def test_half_precision_keeps_the_ranking():
     network = Network(768, Settings(history_layers=1)).eval()
     pool, history = 0.3 * torch.randn(20, 32, 3, 768), 0.3 * torch.randn(20, 2, 3, 768)
     inputs = pool, torch.ones(20, 32, dtype=torch.bool), history, torch.full((20,), 2)
+    inputs += (torch.zeros(20, 32, CUES),)
     with torch.autocast("cpu", torch.bfloat16):
         halved = network(*inputs)
     for selector in ("shifted", "inherited"):
@@ -149,3 +154,42 @@ def test_a_damaged_cache_is_named(selector, tmp_path, monkeypatch):
     cache.write_text("junk " * 100)
     with pytest.raises(SegueError, match=cache.name):
         selector.encoder.freeze(on_disk=True)
+
+
+@pytest.mark.parametrize(("keeps_end", "kept"), [(True, "hen"), (False, "red")])
+def test_either_end_of_a_long_utterance_is_kept(tiny, keeps_end, kept):
+    settings = replace(tiny, utterance_tokens=1, keeps_utterance_end=keeps_end)
+    encoder = KnowledgeSelector(settings).eval().encoder
+    long, short = encoder([Pair("red fox blue hen", "a"), Pair(kept, "a")])
+    torch.testing.assert_close(long, short)
+
+
+def test_the_papers_preset_has_three_history_transformers_and_no_extension():
+    network = Network(32, Settings(history_layers=1))
+    assert len([network.history, *network.histories]) == 3
+    assert not list(network.priors.parameters())
+
+
+def test_the_prior_is_the_rerankers_own_score():
+    settings = PRESETS["small"]
+    selector, pair = KnowledgeSelector(settings).eval(), Pair("Can dogs stay?", "Dogs stay free.")
+    reranker = AutoModelForSequenceClassification.from_pretrained(settings.encoder)
+    wanted = reranker(**selector.encoder.tokenizer(*pair, return_tensors="pt")).logits
+    got = selector.network.priors.reranker(selector.encoder([pair])[:, 0])
+    torch.testing.assert_close(got, wanted, atol=1e-3, rtol=0)
+
+
+def test_a_prior_needs_a_reranker(tiny):
+    with pytest.raises(SegueError, match="no BERT reranker"):
+        KnowledgeSelector(replace(tiny, reranker_prior=True))
+
+
+def test_cues_follow_the_history_and_not_the_pools_order_or_the_gold(stays):
+    reader, second = Reader(stays.passages), stays.examples[1]
+    cues = dict(zip(second.pool, reader.question(second).cues, strict=True))
+    other = replace(second, pool=second.pool[::-1], gold=frozenset(["Birch/2"]))
+    assert reader.question(other).cues == [cues[id_] for id_ in other.pool]
+    is_used, is_next, is_first_unused = 1, 6, 9
+    assert [id_ for id_ in cues if cues[id_][is_used]] == ["Alder/0"]
+    assert [id_ for id_ in cues if cues[id_][is_next]] == ["Alder/1"]
+    assert [id_ for id_ in cues if cues[id_][is_first_unused]] == ["Alder/1", "Birch/0"]

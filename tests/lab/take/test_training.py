@@ -10,7 +10,7 @@ from segue.lab.metrics.report import report
 from segue.lab.take.evaluation import prepare
 from segue.lab.take.model import Take
 from segue.lab.take.selector import KnowledgeSelector
-from segue.lab.take.settings import ABLATIONS
+from segue.lab.take.settings import TABLE_4
 from segue.lab.take.training import SelectionTask, _training_examples, train_take
 
 
@@ -23,13 +23,15 @@ def test_it_overfits_a_few_dialogues(tiny, stays, encoder, tmp_path):
     assert (figures["accuracy"], figures["shift_f1"]) == (1, 1)
 
 
-@pytest.mark.parametrize("ablation", [None, *ABLATIONS])
+@pytest.mark.parametrize("ablation", [None, *TABLE_4, "extended"])
 def test_every_parameter_gets_a_gradient(tiny, stays, encoder, ablation):
     torch.manual_seed(0)
-    task = SelectionTask(KnowledgeSelector(replace(tiny, **ABLATIONS.get(ablation, {}))))
-    dialogues, _ = _training_examples([(stays, stays)], encoder, tiny.pool_size)
+    changes = (TABLE_4 | {"extended": {"cues": True, "own_history": 0.5}}).get(ablation, {})
+    task = SelectionTask(KnowledgeSelector(replace(tiny, **changes)))
+    dialogues, _ = _training_examples([(stays, stays)], encoder, tiny)
     (task(dialogues, 0.0) + task(dialogues, 0.9)).backward()
-    assert [n for n, p in task.named_parameters() if p.grad is None or not p.grad.any()] == []
+    idle = {n for n, p in task.named_parameters() if p.grad is None or not p.grad.any()}
+    assert idle <= {"selector.network.priors.cues.2.bias"}  # which cancels in the softmax
     assert all(p.grad.isfinite().all() for p in task.parameters())
 
 
@@ -38,13 +40,13 @@ def test_every_parameter_gets_a_gradient(tiny, stays, encoder, ablation):
 )
 def test_the_teacher_learns_first_and_then_the_student(tiny, stays, encoder, done, taught, idle):
     task = SelectionTask(KnowledgeSelector(tiny))
-    task(_training_examples([(stays, stays)], encoder, tiny.pool_size)[0], done).backward()
+    task(_training_examples([(stays, stays)], encoder, tiny)[0], done).backward()
     assert getattr(task.selector.network, taught).weight.grad.any()
     assert getattr(task.selector.network, idle).weight.grad is None
 
 
 def test_a_run_leaves_a_model_and_its_logs(tiny, stays, encoder, tmp_path):
-    frozen = replace(tiny, encoder_learning_rate=0)
+    frozen = replace(tiny, encoder_learning_rate=0, decoder_batch_size=1)
     summary = train_take([stays], tmp_path, encoder, frozen, max_steps=3)
     assert (summary["steps"], summary["decoder_steps"]) == (3, 3)
     assert sorted(path.name for path in tmp_path.iterdir()) == [

@@ -1,6 +1,7 @@
 """Training, evaluating and answering with TARG, through the command."""
 
 import json
+import runpy
 import subprocess
 import sys
 import time
@@ -84,3 +85,15 @@ def test_evaluate_reports_both_histories_and_draws_the_attention(segue, trained,
 def test_a_mistake_is_told(segue, tmp_path, arguments, cause):
     done = segue(*arguments, tmp_path)
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_the_benchmark_trains_and_prints_table_5(tiny_targ, data, tmp_path, monkeypatch, capsys):
+    script = Path(__file__).parents[3] / "benchmarks" / "targ.py"
+    changes = [f"encoder={tiny_targ.encoder}", "selection_weight=1", "batch_size=2"]
+    arguments = ["5", "--data", data, "--work", tmp_path, "--max-steps=1", "--limit=3"]
+    arguments += [f"--set={change}" for change in changes]
+    monkeypatch.setattr(sys, "argv", list(map(str, [script, *arguments])))
+    monkeypatch.syspath_prepend(script.parent)
+    runpy.run_path(str(script), run_name="__main__")
+    rows = [line.split(" | ")[0][2:] for line in capsys.readouterr().out.splitlines()[2:-1]]
+    assert rows == ["3 turns", "---", "dot", "bilinear", "outer", "TARG"]

@@ -5,6 +5,7 @@ import torch
 
 from segue import Passage, SegueError
 from segue.lab.targ.encoder import MODES, POSITION_ZERO, Text
+from segue.lab.targ.evaluation import Reader
 from segue.lab.targ.inputs import Question, Utterance, document_of
 
 
@@ -75,3 +76,14 @@ def test_a_model_of_another_kind_is_refused(make, tiny):
         make(encoder=tiny.decoder)
     with pytest.raises(SegueError, match="Cannot load the pretrained model"):
         make(decoder=tiny.encoder)
+
+
+def test_a_frozen_encoder_reads_each_text_once_even_in_training(make, stays, monkeypatch):
+    targ, read = make(encoder_learning_rate=0, selection_weight=1), []
+    encode = targ.encoder._encode
+    monkeypatch.setattr(targ.encoder, "_encode", lambda texts: read.extend(texts) or encode(texts))
+    for _ in range(2):
+        targ.train()([Reader(stays.passages).question(stays.examples[1])]).start[0, 1].backward()
+    assert len(read) == len(set(read)) > 0
+    assert targ.network.ends.weight.grad.any()
+    assert all(weight.grad is None for weight in targ.encoder.parameters())

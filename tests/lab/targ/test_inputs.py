@@ -50,7 +50,7 @@ def test_the_order_of_the_pool_changes_nothing(stays, reader):
 def test_a_span_runs_on_only_to_the_next_passage_of_the_same_file():
     passages = [Passage(str(n), "Text.", file="ab"[n > 3]) for n in range(6)]
     document = document_of(passages, [0, 1, 3, 4, 5])
-    assert document.factoids[0] == (None, None)
+    assert document.factoids[0] == (None, None, "")
     assert document.continues == (False, False, True, False, False, True)
 
 

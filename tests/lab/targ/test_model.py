@@ -128,7 +128,7 @@ def test_threads_get_the_replies_that_they_would_get_alone(folder, hotels):
 
 def test_without_a_decoder_it_quotes(make, hotels, tmp_path):
     make(selection_weight=1, candidates=10).save(tmp_path, {})
-    bot = Assistant.from_passages(hotels[99:], model=tmp_path)
+    bot = Assistant.from_passages(hotels[99:], model=tmp_path, min_confidence=0)
     reply = bot.reply(QUESTION)
     assert (reply.action, reply.text) == ("answer", "\n\n".join(s.quote for s in reply.sources))
     assert len(bot.select(QUESTION, k=15)) == 15  # more than its candidates

@@ -2,6 +2,8 @@ import pytest
 import torch
 from torch.nn import functional
 
+from segue.lab.targ.inputs import Question, Utterance, document_of
+from segue.lab.targ.names import name_matches
 from segue.lab.targ.network import Dialogue, Network
 from segue.lab.targ.settings import Settings
 
@@ -73,3 +75,21 @@ def test_it_starts_by_preferring_the_factoid_most_like_what_was_said():
     assert run(network, embeddings).start.argmax(1).tolist() == [3] * 20
     with torch.autocast("cpu", torch.bfloat16):
         assert run(network, embeddings).start.argmax(1).tolist() == [3] * 20
+
+
+@torch.no_grad()
+def test_recency_starts_attention_on_the_current_turn(embeddings):
+    s_u, t_u, *others = embeddings
+    alike = s_u, t_u[:, :1].expand_as(t_u), *others
+    attention = run(Network(WIDTH, Settings(recency=True)).eval(), alike).attention
+    assert (attention[..., 0] > 0.7).all()
+    assert (attention[..., 1] > attention[..., 2]).all()
+
+
+def test_the_topic_that_was_named_last_matches_best(hotels):
+    said = ["Is Oak House quiet?", "It is.", "And the Larch house?", "That too.", "Any parking?"]
+    history = [Utterance("user", text, None) for text in said]
+    rows = [at for at, passage in enumerate(hotels) if passage.id in ("Elm/1", "Larch/1", "Oak/1")]
+    _, elm, larch, oak = name_matches(Question(history, document_of(hotels, rows))).tolist()
+    assert [each[-1] for each in (elm, larch, oak)] == [0, 1, 0]
+    assert elm[1] < 0.5 < oak[1] == larch[1]

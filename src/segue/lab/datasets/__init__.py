@@ -44,15 +44,16 @@ _PUBLIC = {
     "wow-articles": ("wow", wow_articles),
 }
 NAMES = (*_PUBLIC, "written")
-TRAINING_ONLY = ("conversations", "questions")
+TRAINING_ONLY = ("conversations", "multilingual", "questions")
 
 
 def for_training(name: str, data: Path | None) -> Sequence[Dataset]:
     """Returns a `Dataset` for each corpus of the set. `name` may be a file of dialogues."""
     if name == "written":
         return written.training()
-    if name == "conversations":
-        return conversations.training(Path(name), _needed(name, data))
+    if name in ("conversations", "multilingual"):
+        folder, in_english = Path("conversations"), name == "conversations"
+        return conversations.training(folder, _needed(name, data), in_english=in_english)
     if name == "questions":
         return questions.training(_needed(name, data) / name)
     if is_file(name):

@@ -35,11 +35,14 @@ class LabelledTurn(NamedTuple):
     kind: str = ""
 
 
-def training(folder: Path, data: Path) -> list[LabelledDataset]:
+def training(folder: Path, data: Path, *, in_english: bool = True) -> list[LabelledDataset]:
     """One for each set of documents. Real ones are in `data`, and invented ones in `folder`."""
     if not (folder / SOURCES).is_file():
         raise InputError(f"There is no {folder / SOURCES}: run this in a clone of segue.")
     sources, datasets = read_json(folder / SOURCES), []
+    sources = {
+        name: each for name, each in sources.items() if ("language" not in each) == in_english
+    }
     with progress("Reading", len(sources), "sets") as bar:
         for name, source in sources.items():
             documents = (data if "repository" in source else folder) / "documents" / name / "docs"

@@ -44,7 +44,8 @@ def evaluation(folder: Path, split: str) -> Dataset:
     data = find(folder, "data_eval", NESTS)
     passages = _snippets(data / "knowledge.json")
     is_cut = (data / split / "logs_last2.json").exists()  # only the rebuilt copy has this file
-    examples = list(_examples(data / split, passages))
+    # The logs come in no order, so only the labels could tell which earlier turns had a snippet.
+    examples = [example.without_sources() for example in _examples(data / split, passages)]
     return _dataset(passages, examples, CUT_LOG_TURNS if is_cut else None)
 
 
@@ -57,6 +58,7 @@ def _dataset(
         [example for example in examples if example.gold],
         ungrounded=[example for example in examples if not example.gold],
         detection_turns=detection_turns,
+        hides_history=True,
     )
 
 

@@ -1,7 +1,7 @@
 """The one shape that every data set is read into."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from segue.conversation import Message, Role
@@ -50,8 +50,10 @@ class Example:
     kind: Kind
     is_elliptical: bool = False  # it needs the history, though it shifts: "And the large one?"
     pool: tuple[str, ...] = ()  # the candidates' ids, where the set gives them; else the corpus
+    found: tuple[str, ...] = ()  # where the index gave the pool: its candidates, the best first
+    chosen_topic: str = ""  # what the speakers were told to talk about
     id: str = ""  # what the set's official scorer calls this turn
-    has_gold_history: bool = True  # if not, earlier turns' passages were guessed from their text
+    has_gold_history: bool = True  # if not, earlier turns' passages are guessed, or unknown
     has_recorded_reply: bool = True  # if not, its passage stands in for the answer
     labels: Labels | None = None
 
@@ -59,6 +61,11 @@ class Example:
     def source(self) -> str:
         """Of the right passages, the one that the recorded reply rested on."""
         return self.answer.passage or min(self.gold)
+
+    def without_sources(self) -> "Example":
+        """With no word of what its earlier turns rested on."""
+        turns = tuple(Turn(turn.role, turn.text) for turn in self.turns)
+        return replace(self, turns=turns, has_gold_history=False)
 
     @property
     def said(self) -> list[Message]:
@@ -79,6 +86,7 @@ class Dataset:
     ungrounded: list[Example] = field(default_factory=list)  # turns that need no passage: no gold
     # Where the logs' lengths would betray which turns need one: the turns that may be read to tell.
     detection_turns: int | None = None
+    hides_history: bool = False  # its test does not tell what earlier turns rested on
 
 
 @dataclass(frozen=True, slots=True)

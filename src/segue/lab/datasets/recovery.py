@@ -13,6 +13,7 @@ from segue.index.encoder import Floats
 from segue.index.lexical import Postings
 from segue.index.search import indexed_text
 from segue.lab.datasets.example import Utterance
+from segue.language.analysis import ENGLISH
 from segue.selection.network import softmax
 from segue.types import Passage
 
@@ -29,8 +30,8 @@ class Recovery:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._passages = passages
         self._rows = {passage.id: row for row, passage in enumerate(passages)}
-        self._terms = Postings.of(lexical.terms_of(indexed_text(p)) for p in passages)
-        self._phrases = Postings.of(lexical.phrases(lexical.terms_of(p.text)) for p in passages)
+        self._terms = Postings.of(ENGLISH.terms(indexed_text(p)) for p in passages)
+        self._phrases = Postings.of(lexical.phrases(ENGLISH.terms(p.text)) for p in passages)
         numbers: dict[object, int] = {}
         self._topics = np.array(
             [numbers.setdefault(p.topic or p.id, len(numbers)) for p in passages]
@@ -38,7 +39,7 @@ class Recovery:
 
     def sources(self, dialogue: Sequence[Utterance]) -> Iterator[Passage | None]:
         """Yields each utterance's passage: None for the user's, and where none stands out."""
-        terms = cache(lambda at: lexical.terms_of(dialogue[at].text))
+        terms = cache(lambda at: ENGLISH.terms(dialogue[at].text))
         logits_of = lru_cache(2 * REACH + 1)(lambda at: self._context_logits(terms(at)))
         for at, said in enumerate(dialogue):
             if said.role == "user":
@@ -75,7 +76,7 @@ class Recovery:
         if probabilities.max() < LEAST_PROBABILITY or coverage[best] < MIN_COVERAGE:
             return None
         # One word in common, as "You're welcome" may have, is chance unless it is a number.
-        shared = set(terms).intersection(lexical.terms_of(indexed_text(self._passages[best])))
+        shared = set(terms).intersection(ENGLISH.terms(indexed_text(self._passages[best])))
         return self._passages[best] if len(shared) > 1 or any(map(str.isdigit, shared)) else None
 
 

@@ -29,6 +29,17 @@ def hold_out(dataset: Dataset) -> tuple[Dataset, Dataset]:
     )
 
 
+def as_tested(dataset: Dataset) -> Dataset:
+    """The set with no more of each history than its test will show."""
+    if not dataset.hides_history:
+        return dataset
+    examples, development, ungrounded = (
+        [example.without_sources() for example in part]
+        for part in (dataset.examples, dataset.development, dataset.ungrounded)
+    )
+    return replace(dataset, examples=examples, development=development, ungrounded=ungrounded)
+
+
 def set_aside(dataset: Dataset, one_in: int) -> tuple[list[list[Example]], list[list[Example]]]:
     """Returns training and test dialogues, split by an exact share, in a repeatable random order.
 

@@ -5,17 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from segue.index.lexical import Postings, terms_of
+from segue.index.lexical import Postings
 from segue.index.search import top
 from segue.lab.datasets.example import Dataset, Example, Exchange, examples_of
 from segue.lab.datasets.files import read_json, read_json_lines
-from segue.lab.datasets.wow_articles import Articles, titles_by_sentence, training_articles
+from segue.lab.datasets.wow_articles import (
+    BANK,
+    NOTHING,
+    Articles,
+    titles_by_sentence,
+    withheld_titles,
+)
+from segue.lab.datasets.wow_fragments import with_fragments
+from segue.language.analysis import ENGLISH
 from segue.types import Passage
 
 SPLITS = ("unseen", "seen")
 OFFICIAL = {"unseen": "test_topic_split.json", "seen": "test_random_split.json"}
 
-NOTHING = "no_passages_used"
 RETRIEVED = 7  # articles for each of the last two messages, as when the set was collected
 LEAST_SHARED_TERMS = 2
 
@@ -59,7 +66,8 @@ class _Sentences(dict[str, Passage]):
 
 def _official(path: Path, sentences: _Sentences) -> Iterator[Example]:
     for number, dialogue in enumerate(read_json(path)):
-        yield from examples_of(f"{path.stem}/{number}", _exchanges(dialogue, sentences))
+        examples = examples_of(f"{path.stem}/{number}", _exchanges(dialogue, sentences))
+        yield from (replace(e, chosen_topic=dialogue["chosen_topic"]) for e in examples)
 
 
 def _exchanges(dialogue: Record, sentences: _Sentences) -> Iterator[Exchange]:
@@ -77,8 +85,9 @@ def _exchanges(dialogue: Record, sentences: _Sentences) -> Iterator[Exchange]:
         # The checked passage is not always the one that holds the checked sentence.
         titles = [*turn.get("checked_passage", {}).values(), *reversed(articles)]
         title = next((t for t in titles if sentence in articles.get(t, ())), titles[0])
+        offered = sentences.pool(articles)  # first, so that sentences keep their article's order
         gold = sentences.id_of(title, sentence)
-        pool = tuple(dict.fromkeys([*sentences.pool(articles), gold]))
+        pool = tuple(dict.fromkeys([*offered, gold]))
         # A wizard who speaks first answers the topic itself.
         question = (earlier and earlier[0]["text"].strip()) or topic
         yield Exchange(question, turn["text"], (gold,), title, pool)
@@ -86,9 +95,12 @@ def _exchanges(dialogue: Record, sentences: _Sentences) -> Iterator[Exchange]:
 
 def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Example]:
     """Yields the examples of a copy that has only gold sentences, with pools that BM25 finds."""
-    bank = training_articles(folder)
+    dialogues = list(read_json_lines(folder / "gold_only" / "valid_seen.jsonl"))
+    articles = with_fragments(read_json(folder / BANK), dialogues)
+    withheld = withheld_titles(folder)
+    bank = {title: text for title, text in articles.items() if title not in withheld}
     titles, title_of = list(bank), titles_by_sentence(bank)
-    postings = Postings.of(terms_of(" ".join([title, *text])) for title, text in bank.items())
+    postings = Postings.of(ENGLISH.terms(" ".join([title, *text])) for title, text in bank.items())
 
     def exchanges(turns: Iterable[Record], topic: str) -> Iterator[Exchange]:
         reply = ""
@@ -97,9 +109,8 @@ def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Examp
             title = title_of.get(sentence, topic)
             offered = [topic, title]
             for message in filter(None, [question, reply]):
-                offered += [
-                    titles[row] for row in top(postings.find(terms_of(message)).bm25(), RETRIEVED)
-                ]
+                scores = postings.find(ENGLISH.terms(message)).bm25()
+                offered += [titles[row] for row in top(scores, RETRIEVED)]
             reply = turn["response"]
             if sentence == NOTHING or sentence in title_of:
                 pool = sentences.pool({title: bank[title] for title in offered})
@@ -107,10 +118,11 @@ def _with_synthetic_pools(folder: Path, sentences: _Sentences) -> Iterator[Examp
             else:
                 yield Exchange(question, reply)
 
-    for dialogue in read_json_lines(folder / "gold_only" / "valid_seen.jsonl"):
+    for dialogue in dialogues:
         used = (title_of.get(turn["gold_sentence"].strip()) for turn in dialogue["turns"])
         if topic := next(filter(None, used), None):
-            yield from examples_of(dialogue["dialogue_id"], exchanges(dialogue["turns"], topic))
+            examples = examples_of(dialogue["dialogue_id"], exchanges(dialogue["turns"], topic))
+            yield from (replace(example, chosen_topic=topic) for example in examples)
 
 
 def _single_turn(row: Record, sentences: _Sentences) -> Example:
@@ -132,11 +144,11 @@ def _single_turn(row: Record, sentences: _Sentences) -> Example:
         gold = sentences.id_of(**row["pool"][row["gold_index"]])
     exchanges.append(exchange(messages[-1], row["response"] or "", gold))
     *_, example = examples_of(row["dialogue_id"], exchanges)
-    return replace(example, has_gold_history=False)
+    return replace(example, has_gold_history=False, chosen_topic=row["topic"])
 
 
 def _likeliest_source(reply: str, pool: list[Passage]) -> str | None:
-    said = set(terms_of(reply))
-    shared = {passage.id: len(said.intersection(terms_of(passage.text))) for passage in pool}
+    said = set(ENGLISH.terms(reply))
+    shared = {passage.id: len(said.intersection(ENGLISH.terms(passage.text))) for passage in pool}
     best = max(shared, key=shared.__getitem__)  # of equals the first, so the chosen topic's
     return best if shared[best] >= LEAST_SHARED_TERMS else None

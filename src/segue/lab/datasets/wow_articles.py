@@ -13,6 +13,7 @@ from segue.types import Passage
 
 SPLITS = ("seen",)
 BANK = "passage_bank.json"
+NOTHING = "no_passages_used"
 
 Articles = dict[str, list[str]]  # each title's sentences
 
@@ -26,11 +27,14 @@ def evaluation(folder: Path, split: str) -> Dataset:
 
 
 def training_articles(folder: Path) -> Articles:
-    """The bank, without the articles that the unseen test split offers."""
-    pools = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
-    withheld = {entry["title"] for record in pools for entry in record["pool"]}
-    bank = read_json(folder / BANK)
+    bank, withheld = read_json(folder / BANK), withheld_titles(folder)
     return {title: sentences for title, sentences in bank.items() if title not in withheld}
+
+
+def withheld_titles(folder: Path) -> set[str]:
+    """Those of the articles that the unseen test split offers."""
+    pools = read_json_lines(folder / "pooled" / "test_unseen_wowpp.jsonl")
+    return {entry["title"] for record in pools for entry in record["pool"]}
 
 
 def titles_by_sentence(articles: Articles) -> dict[str, str]:

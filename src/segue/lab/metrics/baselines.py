@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segue.index import lexical
 from segue.index.encoder import Encoder
 from segue.index.search import Index, top
 from segue.lab.datasets import Example
 from segue.lab.metrics.predictions import DEPTH, Prediction
 from segue.lab.metrics.report import Report, report
+from segue.language.analysis import ENGLISH
 
 HISTORIES = {"last message": 1, "last three": 3, "whole history": None}
 FUSED_DEPTH = 100
@@ -40,7 +40,7 @@ def search(
         made: dict[str, list[Prediction]] = {"BM25": [], "dense": [], "hybrid": []}
         for example, query, vector in zip(examples, queries, encoder.embed(queries), strict=True):
             pool = np.array([row_of[id_] for id_ in example.pool]) if example.pool else everything
-            lexical_scores = index.tables.terms.find(lexical.terms_of(query)).bm25()
+            lexical_scores = index.tables.terms.find(ENGLISH.terms(query)).bm25()
             bm25 = top(lexical_scores[pool], FUSED_DEPTH)
             dense = top((index.vectors @ vector)[pool], FUSED_DEPTH)
             fused = np.zeros(len(pool))

@@ -28,7 +28,8 @@ def with_pools(
             if not example.pool:
                 context = read_context(corpus, read_messages(example.messages))
                 rows = find_candidates(context)[:size]
-                example = replace(example, pool=tuple(passages[row].id for row in rows))
+                found = tuple(passages[row].id for row in rows)
+                example = replace(example, pool=found, found=found)
             pooled.append(example)
             bar.update()
     return pooled

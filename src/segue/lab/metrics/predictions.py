@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from segue.batching import chunks
-from segue.index.encoder import Encoder, Floats
+from segue.index.encoder import Encoder, Floats, load_encoder
 from segue.lab.datasets import Example, Turn
 from segue.progress import progress
 
@@ -32,32 +33,37 @@ class Predictor(Protocol):
 
     def reply(self, examples: Sequence[Example], made: Sequence[Prediction]) -> list[str]: ...
 
-    def with_own_choice(self, turn: Turn, chosen: str) -> Turn:
-        """Returns an earlier reply as the model would see it, had it rested on `chosen`."""
+    def with_own_choice(self, turn: Turn, made: Prediction) -> Turn:
+        """Returns an earlier reply as the model would see it, had it rested on its own choice."""
 
 
-def predict(predictor: Predictor, examples: Sequence[Example], history: str) -> list[Prediction]:
-    """Returns a prediction for each example. In "own" history, earlier turns use its choices."""
+def predict(
+    predictor: Predictor, examples: Sequence[Example], history: str, encoder: Encoder | None = None
+) -> list[Prediction]:
+    """Returns a prediction for each example.
+
+    In "own" history the model chooses for every earlier reply, whether that was grounded or not,
+    so no label of an earlier turn can reach it. `encoder` finds the pools of those turns.
+    """
+    turns = list(examples)
+    if history == "own" and (unlabelled := _unlabelled_turns(examples)):
+        turns += predictor.prepare(unlabelled, encoder or load_encoder())
     made: dict[int, Prediction] = {}
-    chosen: dict[tuple[str | None, ...], str] = {}
+    own: dict[tuple[str, ...], Prediction] = {}
 
     def with_own_history(example: Example) -> Example:
         if history == "gold" or not example.has_gold_history:
             return example
-        turns = list(example.turns)
-        for position, turn in enumerate(example.turns):
-            choice = turn.passage and chosen.get(_key(example.turns[:position], turn))
-            turns[position] = (
-                predictor.with_own_choice(turn, choice) if choice else Turn(turn.role, turn.text)
-            )
-        return replace(example, turns=tuple(turns))
+        said = list(example.without_sources().turns)
+        for place in _replies(example):
+            said[place] = predictor.with_own_choice(said[place], own[_key(example.turns, place)])
+        return replace(example, turns=tuple(said))
 
-    with progress(f"Evaluating with {history} history", len(examples), "turns") as bar:
-        for rows in _shortest_first(examples):
-            predictions = predictor.predict([with_own_history(examples[row]) for row in rows])
+    with progress(f"Evaluating with {history} history", len(turns), "turns") as bar:
+        for rows in _shortest_first(turns):
+            predictions = predictor.predict([with_own_history(turns[row]) for row in rows])
             for row, prediction in zip(rows, predictions, strict=True):
-                made[row] = prediction
-                chosen[_key(examples[row].turns, examples[row].answer)] = prediction.ranking[0]
+                made[row] = own[_key_of_answer(turns[row])] = prediction
             bar.update(len(rows))
     return [made[row] for row in range(len(examples))]
 
@@ -74,9 +80,37 @@ def with_replies(
     return [prediction._replace(reply=replies.get(row)) for row, prediction in enumerate(made)]
 
 
-def _key(said: Sequence[Turn], reply: Turn) -> tuple[str | None, ...]:
+def _unlabelled_turns(examples: Sequence[Example]) -> list[Example]:
+    """Returns an example for each earlier reply that has none."""
+    known, added = set(map(_key_of_answer, examples)), {}
+    for example in (each for each in examples if each.has_gold_history):
+        for place in _replies(example):
+            if (key := _key(example.turns, place)) not in known:
+                added[key] = Example(
+                    example.dialogue,
+                    example.turns[:place],
+                    Turn("assistant", example.turns[place].text),
+                    frozenset(),
+                    "first" if place == 1 else "inherited",
+                    pool=() if example.found else example.pool,
+                    chosen_topic=example.chosen_topic,
+                )
+    return list(added.values())
+
+
+def _replies(example: Example) -> Iterator[int]:
+    """Yields the places of the earlier turns that answer the user."""
+    pairs = enumerate(pairwise(turn.role for turn in example.turns), 1)
+    return (place for place, roles in pairs if roles == ("user", "assistant"))
+
+
+def _key(turns: Sequence[Turn], place: int) -> tuple[str, ...]:
     """Returns a turn's identity by its text, since some sets give each turn its own dialogue id."""
-    return (*(turn.text for turn in said), reply.passage)
+    return tuple(turn.text for turn in turns[: place + 1])
+
+
+def _key_of_answer(example: Example) -> tuple[str, ...]:
+    return _key((*example.turns, example.answer), len(example.turns))
 
 
 def _shortest_first(examples: Sequence[Example]) -> Iterator[list[int]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from segue.index.encoder import Encoder
-from segue.lab.datasets import Dataset, Example, Turn
+from segue.lab.datasets import Dataset, Example
 from segue.lab.metrics.predictions import Prediction, Predictor, predict
 from segue.selection.selector import MIN_CONFIDENCE
 
@@ -61,11 +61,7 @@ def _dstc9(
         known.update(zip((example.turns for example in new), fresh, strict=True))
         return [known[example.turns] for example in examples]
 
-    # Which earlier turns had a snippet is a label, so no turn of a submission has a topic.
-    turns = [
-        replace(example, turns=tuple(Turn(turn.role, turn.text) for turn in example.turns))
-        for example in (*dataset.examples, *dataset.ungrounded)
-    ]
+    turns = [*dataset.examples, *dataset.ungrounded]
     verdicts = predicted(
         [replace(e, turns=e.turns[-(dataset.detection_turns or 0) :]) for e in turns]
     )

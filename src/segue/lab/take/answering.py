@@ -9,6 +9,7 @@ import numpy as np
 from segue.conversation import Message
 from segue.index.outline import Rows
 from segue.index.search import top
+from segue.lab.take.cues import Placed
 from segue.lab.take.decoder import Prompt, passage_count
 from segue.lab.take.inputs import question_of
 from segue.lab.take.model import Take
@@ -30,9 +31,12 @@ class TakeAnswerer:
         return cls(Take.load(folder), judge=FastSelector.load(SHIPPED))
 
     def rank(self, context: Context, candidates: Rows) -> Ranking:
-        passages = context.index.passages
-        pool = [passages[row] for row in candidates[: self._model.settings.pool_size]]
-        used = [passages[match.likeliest_source] for match in context.matches]
+        def placed(row: int, rank: int | None = None) -> Placed:
+            return Placed(context.index.passages[row], context.index.outline.position[row], rank)
+
+        rows = candidates[: self._model.settings.pool_size]
+        pool = [placed(row, rank) for rank, row in enumerate(rows)]
+        used = [placed(match.likeliest_source) for match in context.matches]
         [choice] = self._model.choose([question_of(context.messages, used, pool)])
         count = passage_count(choice.shift) if self._model.settings.decoder_epochs else 1
         return Decision(
@@ -49,5 +53,5 @@ class TakeAnswerer:
         if not self._decoder:
             return quote
         knowledge = tuple(source.quote or source.title for source in sources)
-        [reply] = self._decoder.generate([Prompt(knowledge, tuple(m.text for m in messages))])
+        [reply] = self._decoder.generate([Prompt(knowledge, tuple(messages))])
         return reply or quote

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
+from segue.conversation import Message
 from segue.errors import InputError
 from segue.lab.pretrained import (
     CHARACTERS_PER_TOKEN,
@@ -20,11 +21,12 @@ from segue.lab.pretrained import (
 from segue.lab.take.settings import Settings
 
 SEGMENTS = ("<knowledge>", "<context>", "<response>")
+SPEAKERS = {"user": "<user>", "assistant": "<system>"}
 
 
 class Prompt(NamedTuple):
     knowledge: tuple[str, ...]  # the best first
-    context: tuple[str, ...]  # the messages, oldest first
+    context: tuple[Message, ...]  # oldest first
 
 
 def passage_count(shift: float, top_two: str = "inherited") -> int:
@@ -41,11 +43,14 @@ class Decoder(nn.Module):
         self.gpt, self.tokenizer = load_pretrained(folder or settings.decoder, AutoModelForCausalLM)
         if self.gpt.config.model_type != "gpt2":  # others have no segment embeddings
             raise InputError(f"The decoder {settings.decoder} is not of the GPT-2 family.")
-        if self.tokenizer.add_tokens(list(SEGMENTS), special_tokens=True):
+        added = [*SEGMENTS, *(SPEAKERS.values() if settings.decoder_speakers else ())]
+        if self.tokenizer.add_tokens(added, special_tokens=True):
             self.gpt.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
             # A segment's embedding is added to each of its tokens, and must not disturb them yet.
-            nn.init.zeros_(self.gpt.get_input_embeddings().weight[-len(SEGMENTS) :])
-        self._segments = [self.tokenizer.get_vocab()[name] for name in SEGMENTS]
+            nn.init.zeros_(self.gpt.get_input_embeddings().weight[-len(added) :])
+        vocabulary = self.tokenizer.get_vocab()
+        self._added = {name: vocabulary[name] for name in added}
+        self._segments = [vocabulary[name] for name in SEGMENTS]
         self._end: int = self.tokenizer.eos_token_id
 
     def forward(self, prompts: Sequence[Prompt], replies: Sequence[str]) -> Tensor:
@@ -71,7 +76,7 @@ class Decoder(nn.Module):
             max_new_tokens=self.settings.decoder_reply_tokens,
             eos_token_id=self._end,
             pad_token_id=self._end,
-            suppress_tokens=self._segments,
+            suppress_tokens=list(self._added.values()),
         )
         replies = tokens[:, inputs["input_ids"].shape[1] :]
         texts = self.tokenizer.batch_decode(replies, skip_special_tokens=True)
@@ -101,10 +106,11 @@ class Decoder(nn.Module):
         knowledge, context, _ = self._segments
         most = self.settings.decoder_context_tokens
         said: list[int] = []
-        for message in reversed(prompt.context):
+        for role, text in reversed(prompt.context):
             if len(said) < most:
-                end = message[-most * CHARACTERS_PER_TOKEN :]
-                said = [*self._tokens(f"{end}\n", sys.maxsize), *said]
+                end = text[-most * CHARACTERS_PER_TOKEN :]
+                speaker = [self._added[SPEAKERS[role]]] if self.settings.decoder_speakers else []
+                said = [*speaker, *self._tokens(f"{end}\n", sys.maxsize), *said]
         known = [
             self._tokens(text, self.settings.decoder_knowledge_tokens) for text in prompt.knowledge
         ]

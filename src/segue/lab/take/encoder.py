@@ -16,8 +16,15 @@ from segue.batching import chunks
 from segue.errors import InputError
 from segue.index.encoder import Floats
 from segue.index.vectors import VectorCache, cache_file, using_cache
-from segue.lab.pretrained import in_length_order, load_pretrained, padded, token_ids
+from segue.lab.pretrained import (
+    CHARACTERS_PER_TOKEN,
+    in_length_order,
+    load_pretrained,
+    padded,
+    token_ids,
+)
 from segue.lab.take.inputs import Pair
+from segue.lab.take.settings import Settings
 from segue.progress import progress
 
 CLS, UTTERANCE, KNOWLEDGE = PARTS = range(3)  # a pair's three vectors
@@ -27,21 +34,24 @@ CACHED_TEXTS = 2**18
 
 
 class MixedEncoder(nn.Module):
-    def __init__(self, name: str, utterance_tokens: int, knowledge_tokens: int) -> None:
+    def __init__(self, settings: Settings, folder: str | None = None) -> None:
+        """`folder` is an encoder to load in place of the pretrained one."""
         super().__init__()
+        name = folder or settings.encoder
         self.bert, self.tokenizer = load_pretrained(name, AutoModel)
         if None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
             raise InputError(f"The encoder {name} is not like BERT: it has no [CLS] or no [SEP].")
         self._tokens = lru_cache(CACHED_TEXTS)(partial(token_ids, self.tokenizer))
         self.bert.pooler = None  # type: ignore[assignment]  # eq. 4 takes its place
         self.width: int = self.bert.config.hidden_size
-        self._lengths = utterance_tokens, knowledge_tokens
+        self._lengths = settings.utterance_tokens, settings.knowledge_tokens
+        self._keeps_end = settings.keeps_utterance_end
         self._cache: VectorCache | None = None
 
     def freeze(self, *, on_disk: bool) -> None:
         """Stops training the encoder, and caches each pair's vectors: on disk, or for this run."""
         self.requires_grad_(False).eval()
-        digest = hashlib.blake2b(repr(self._lengths).encode(), digest_size=8)
+        digest = hashlib.blake2b(repr((self._lengths, self._keeps_end)).encode(), digest_size=8)
         for weight in self.parameters():
             digest.update(weight.detach().cpu().numpy().tobytes())
         self._cache_path = cache_file(f"take-{digest.hexdigest()}") if on_disk else ""
@@ -92,6 +102,9 @@ class MixedEncoder(nn.Module):
     def _mix(self, pair: Pair) -> tuple[list[int], list[int]]:
         """Eq. 1: the tokens, and the part that each belongs to."""
         said, known = map(self._tokens, pair, self._lengths)
+        if self._keeps_end:
+            end = pair.utterance[-self._lengths[0] * CHARACTERS_PER_TOKEN :]
+            said = self._tokens(end, len(end))[-self._lengths[0] :]
         cls, sep = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         parts = [CLS, *[UTTERANCE] * len(said), FIRST_SEP, *[KNOWLEDGE] * len(known), LAST_SEP]
         return [cls, *said, sep, *known, sep], parts

@@ -11,6 +11,7 @@ from segue.index.search import top
 from segue.lab.datasets import Dataset, Example, Kind, Turn
 from segue.lab.metrics.pools import seeded_rng, shuffled, with_pools
 from segue.lab.metrics.predictions import DEPTH, Prediction
+from segue.lab.take.cues import Placed
 from segue.lab.take.decoder import Prompt, passage_count
 from segue.lab.take.inputs import Question, question_of
 from segue.lab.take.model import Take
@@ -42,14 +43,22 @@ class Reader:
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = {passage.id: passage for passage in passages}
+        self._places = dict(
+            zip(self.passages, outline_of(passages)[0].position.tolist(), strict=True)
+        )
 
     def question(self, example: Example) -> Question:
-        used = [self.passages[turn.passage] if turn.passage else None for turn in example.turns]
-        return question_of(example.said, used, [self.passages[id_] for id_ in example.pool])
+        ranks = {id_: rank for rank, id_ in enumerate(example.found)}
+        used = [self.placed(turn.passage) if turn.passage else None for turn in example.turns]
+        pool = [self.placed(id_)._replace(rank=ranks.get(id_)) for id_ in example.pool]
+        return question_of(example.said, used, pool, example.chosen_topic)
+
+    def placed(self, id_: str) -> Placed:
+        return Placed(self.passages[id_], self._places[id_])
 
     def prompt(self, example: Example, knowledge: Sequence[str]) -> Prompt:
         texts = (self.passages[id_].text or self.passages[id_].title for id_ in knowledge)
-        return Prompt(tuple(texts), tuple(turn.text for turn in example.turns))
+        return Prompt(tuple(texts), tuple(example.said))
 
 
 @dataclass(frozen=True)
@@ -99,8 +108,8 @@ class TakePredictor:
                 bar.update(len(batch))
         return [self.written[prompt] for prompt in prompts]
 
-    def with_own_choice(self, turn: Turn, chosen: str) -> Turn:
-        return turn._replace(passage=chosen)
+    def with_own_choice(self, turn: Turn, made: Prediction) -> Turn:
+        return turn._replace(passage=made.ranking[0])
 
     def routed(self, right_routes: float | None) -> Self:
         return replace(self, right_routes=right_routes)

@@ -1,10 +1,11 @@
 """What TAKE reads of a turn. Neither the gold passage nor a later turn has a place here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from segue.conversation import Message
+from segue.lab.take.cues import Placed, cues_of
 from segue.types import Passage
 
 TOPIC_WORDS, TITLE_WORDS = 8, 12  # so that long headings leave room for the text
@@ -20,6 +21,7 @@ class Pair(NamedTuple):
 class Question(NamedTuple):
     pool: list[Pair]  # the user's utterance with each candidate
     history: list[Pair]  # each earlier utterance with the knowledge that answered it, oldest first
+    cues: list[list[float]]  # for each candidate
 
 
 @lru_cache(2**18)  # so that the pools which hold a passage share one text
@@ -30,13 +32,18 @@ def knowledge_of(passage: Passage) -> str:
 
 
 def question_of(
-    messages: Sequence[Message], used: Sequence[Passage | None], pool: Iterable[Passage]
+    messages: Sequence[Message],
+    used: Sequence[Placed | None],
+    pool: Sequence[Placed],
+    chosen_topic: str = "",
 ) -> Question:
     """Returns TAKE's input. `used` has the passage that each message rested on, or None."""
-    utterance, history = "", []
-    for message, passage in zip(messages, used, strict=True):
+    utterance, history, earlier = "", [], []
+    for message, source in zip(messages, used, strict=True):
         if message.role == "user":
             utterance = message.text
-        elif passage and utterance:
-            history.append(Pair(utterance, knowledge_of(passage)))
-    return Question([Pair(utterance, knowledge_of(passage)) for passage in pool], history)
+        elif source and utterance:
+            history.append(Pair(utterance, knowledge_of(source.passage)))
+            earlier.append(source)
+    pairs = [Pair(utterance, knowledge_of(candidate.passage)) for candidate in pool]
+    return Question(pairs, history, cues_of(pool, earlier, chosen_topic))

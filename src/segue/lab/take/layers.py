@@ -8,12 +8,15 @@ identity, and the attention starts as a measure of likeness.
 import torch
 from torch import Tensor, nn
 
+from segue.lab.take.cues import CUES
 from segue.lab.take.settings import Settings
 
 MOST_TURNS = 16  # of history
 INIT_SCALE = 0.1  # scales the first weights of what should start out of the way
 TANH_BEND = 0.66  # where tanh bends most
 ABSENT = -1e4  # the logit of padding
+CUE_UNITS, FIRST_TRUST = 128, 0.3
+GAIN = 5  # a few weights must move far, at a learning rate that suits many
 
 
 class Whitening(nn.Module):
@@ -69,8 +72,7 @@ class AttentionPooling(nn.Module):
 class AdditiveAttention(nn.Module):
     """Eqs. 7 and 10: a query (B, W) and keys (B, D, W) to log-probabilities (B, D)."""
 
-    def __init__(self, width: int, sharpness: float = 1) -> None:
-        """`sharpness` is how strongly likeness counts at the start."""
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.w = nn.Linear(width, width)
         self.u = nn.Linear(width, width, bias=False)
@@ -81,14 +83,38 @@ class AdditiveAttention(nn.Module):
             self.w.weight[half : 2 * half] = -self.w.weight[:half]
             self.u.weight.copy_(-self.w.weight)
             self.w.bias.fill_(TANH_BEND)
-            self.v.weight.fill_(sharpness * width**-0.5)
+            self.v.weight.fill_(width**-0.5)
 
-    def forward(self, query: Tensor, keys: Tensor, present: Tensor) -> Tensor:
+    def forward(self, query: Tensor, keys: Tensor, prior: Tensor) -> Tensor:
+        """`prior` (B, D) is added to the logits, and is ABSENT for padding."""
         # The logits share a large offset, beside which half precision would lose their differences.
         with torch.autocast(keys.device.type, enabled=False):
             hidden = self.w(keys.float()) + self.u(query.float())[:, None]
             logits: Tensor = self.v(hidden.tanh())[..., 0]
-        return logits.masked_fill(~present, ABSENT).log_softmax(-1)
+        return (logits + prior).log_softmax(-1)
+
+
+class Priors(nn.Module):
+    """The extensions: what each of the two selectors adds to a candidate's logit, (B, D, 2)."""
+
+    def __init__(self, width: int, settings: Settings) -> None:
+        super().__init__()
+        self.reranker, self.cues = None, None
+        if settings.reranker_prior:  # the head that the encoder was pretrained with
+            self.reranker = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 1))
+            self.reranker.requires_grad_(False)
+            self.trust = nn.Parameter(torch.full((2,), FIRST_TRUST / GAIN))
+        if settings.cues:
+            out = _scaled_down(nn.Linear(CUE_UNITS, 2))
+            self.cues = nn.Sequential(nn.Linear(CUES, CUE_UNITS), nn.ReLU(), out)
+
+    def forward(self, cls: Tensor, cues: Tensor) -> Tensor:
+        priors = cues.new_zeros(*cues.shape[:2], 2)
+        if self.reranker:
+            priors = priors + self.trust * self.reranker(cls)
+        if self.cues:
+            priors = priors + self.cues(cues)
+        return GAIN * priors
 
 
 class HistoryEncoder(nn.Module):

@@ -14,7 +14,14 @@ from segue.lab.take.selector import KnowledgeSelector
 from segue.lab.take.settings import Settings
 from segue.selection.folder import WEIGHTS, read_config
 
-FORMAT = 1  # covers the network and what it reads as well as the files
+FORMAT = 2  # covers the network and what it reads as well as the files
+# What the settings that format 1 lacks must be, for its models to choose as they did.
+FORMAT_1 = {
+    "keeps_utterance_end": False,
+    "shares_history": True,
+    "inherited_association": False,
+    "decoder_speakers": False,
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Take:
         """Returns the model in the folder, ready to predict, on a GPU if there is one."""
         config = read_config(folder, "take", FORMAT)
         with reading(folder):
-            settings = Settings(**config["settings"])
+            settings = Settings(**FORMAT_1 | config["settings"])
             selector = KnowledgeSelector(settings, part_of(folder, ENCODER))
             selector.network.load_state_dict(load_file(folder / WEIGHTS))
             has_decoder = settings.decoder_epochs

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import torch
 from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForSequenceClassification
 
+from segue.errors import InputError
 from segue.index.encoder import Floats
-from segue.lab.pretrained import gathered, padded
+from segue.lab.pretrained import gathered, load_pretrained, padded
 from segue.lab.take.encoder import MixedEncoder
 from segue.lab.take.inputs import Pair, Question
 from segue.lab.take.layers import MOST_TURNS
@@ -25,10 +28,10 @@ class KnowledgeSelector(nn.Module):
         """`encoder` is a folder to load in place of the pretrained one."""
         super().__init__()
         self.settings = settings
-        self.encoder = MixedEncoder(
-            encoder or settings.encoder, settings.utterance_tokens, settings.knowledge_tokens
-        )
+        self.encoder = MixedEncoder(settings, encoder)
         self.network = Network(self.encoder.width, settings)
+        if (reranker := self.network.priors.reranker) and not encoder:
+            _copy_head(settings.encoder, reranker)
 
     def forward(self, questions: Sequence[Question]) -> Output:
         # A turn's gold pair is in the history of every later turn, and is encoded only once.
@@ -40,8 +43,13 @@ class KnowledgeSelector(nn.Module):
         ]
         vectors = self.encoder(list(rows))
         pool, history = (padded(part, -1).to(vectors.device) for part in (pools, histories))
+        cues = pad_sequence([torch.tensor(q.cues).float() for q in questions], batch_first=True)
         output: Output = self.network(
-            gathered(vectors, pool), pool >= 0, gathered(vectors, history), (history >= 0).sum(1)
+            gathered(vectors, pool),
+            pool >= 0,
+            gathered(vectors, history),
+            (history >= 0).sum(1),
+            cues.to(vectors.device),
         )
         return output
 
@@ -61,3 +69,14 @@ class KnowledgeSelector(nn.Module):
                 questions, mixed.cpu().numpy(), shift.tolist(), strict=True
             )
         ]
+
+
+def _copy_head(name: str, head: nn.Sequential) -> None:
+    model, _ = load_pretrained(name, AutoModelForSequenceClassification)
+    if (
+        model.config.architectures != ["BertForSequenceClassification"]
+        or model.config.num_labels != 1
+    ):
+        raise InputError(f"The encoder {name} is no BERT reranker: set reranker_prior=false.")
+    for layer, source in ((head[0], "bert.pooler.dense"), (head[2], "classifier")):
+        layer.load_state_dict(model.get_submodule(source).state_dict())

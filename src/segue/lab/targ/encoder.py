@@ -39,8 +39,11 @@ class Encoder(nn.Module):
         nn.init.normal_(self.markers.weight, std=words.std().item())
         self._lock = threading.Lock()
         self._vectors: dict[Text, Tensor] = {}
+        self.requires_grad_(not settings.is_frozen)
 
     def train(self, mode: bool = True) -> Self:
+        if self.settings.is_frozen:
+            return super().train(False)
         self._vectors.clear()  # the weights may have changed
         return super().train(mode)
 
@@ -59,7 +62,7 @@ class Encoder(nn.Module):
     def factoids(self, documents: Sequence[Factoids]) -> Tensor:
         """s_k: (B, K, W)."""
         rows: dict[Text, int] = {}
-        places = [[_row(rows, Text(f.text, "knowledge")) for f in d] for d in documents]
+        places = [[_row(rows, Text(self._text_of(f), "knowledge")) for f in d] for d in documents]
         vectors = self._vectors_of(list(rows))
         return gathered(vectors, padded(places).to(vectors.device))
 
@@ -73,7 +76,7 @@ class Encoder(nn.Module):
     @property
     def may_change(self) -> bool:
         """Whether the weights may be changing. If they are not, encodings are cached."""
-        return self.training or torch.is_grad_enabled()
+        return not self.settings.is_frozen and (self.training or torch.is_grad_enabled())
 
     def embed(self, ids: Tensor) -> Tensor:
         words = self.backbone.embed(ids.clamp(min=0))
@@ -81,6 +84,10 @@ class Encoder(nn.Module):
 
     def tokens(self, text: str | None, most: int) -> list[int]:
         return [PSEUDO_TEXT] if text is NON_RELEVANT else self.backbone.tokens(text, most)
+
+    def _text_of(self, factoid: Factoid) -> str | None:
+        is_named = self.settings.names_topic and factoid.entity
+        return f"{factoid.entity}: {factoid.text}" if is_named else factoid.text
 
     def _vectors_of(self, texts: list[Text]) -> Tensor:
         if self.may_change:
@@ -99,7 +106,7 @@ class Encoder(nn.Module):
         return torch.stack([self._vectors[text] for text in texts])
 
     def _encode(self, texts: Sequence[Text]) -> Tensor:
-        """The state of each text's final [CLS]: (texts, W)."""
+        """The state of each text's final [CLS], or the mean of all: (texts, W)."""
         sequences = list(map(self._sequence, texts))
 
         def final_states(rows: list[int]) -> Tensor:
@@ -108,6 +115,8 @@ class Encoder(nn.Module):
             last = torch.tensor([len(sequences[row]) - 1 for row in rows], device=device)
             present = torch.arange(ids.shape[1], device=device) <= last[:, None]
             states = self.backbone.read(self.embed(ids), present)
+            if self.settings.pooling == "mean":
+                return (states * present[..., None]).sum(1) / (last[:, None] + 1)
             return states.take_along_dim(last[:, None, None], 1)[:, 0]
 
         return in_length_order(sequences, self.backbone.device, final_states)

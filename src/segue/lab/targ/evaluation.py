@@ -16,6 +16,7 @@ from segue.lab.targ.generator import Prompt
 from segue.lab.targ.inputs import Question, document_of, history_of
 from segue.lab.targ.model import Targ
 from segue.progress import progress
+from segue.selection.selector import MIN_CONFIDENCE
 from segue.types import Passage
 
 CACHED_DOCUMENTS = 1024
@@ -81,8 +82,8 @@ class TargPredictor:
                     bar.update(len(rows))
         return replies
 
-    def with_own_choice(self, turn: Turn, chosen: str) -> Turn:
-        return turn._replace(passage=chosen)
+    def with_own_choice(self, turn: Turn, made: Prediction) -> Turn:
+        return turn._replace(passage=made.ranking[0] if made.answerable >= MIN_CONFIDENCE else None)
 
     @torch.no_grad()
     def attention(self, example: Example, most: int) -> tuple[list[str], dict[str, Floats]]:

@@ -19,6 +19,7 @@ class Utterance(NamedTuple):
 class Factoid(NamedTuple):
     text: str | None
     topic: str | None
+    entity: str = ""  # what it is about, if neither its text nor its section's title need say so
 
 
 class Document(NamedTuple):
@@ -46,7 +47,8 @@ def document_of(passages: Sequence[Passage], rows: Sequence[int]) -> Document:
     for passage in (passages[row] for row in rows):
         topic = topic_of(passage)
         title = "" if passage.title in (topic, passage.text) else passage.title
-        factoids.append(Factoid(f"{title} {passage.text}".strip() or topic, topic))
+        entity = "" if topic == passage.title else passage.topic[-1]
+        factoids.append(Factoid(f"{title} {passage.text}".strip() or topic, topic, entity))
     continues = (
         after == before + 1 and _runs_on(passages[before], passages[after])
         for before, after in pairwise(rows)

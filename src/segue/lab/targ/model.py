@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from segue.errors import InputError
 from segue.generation.pytorch import best_device
@@ -19,12 +20,14 @@ from segue.lab.targ.context import ContextEncoder
 from segue.lab.targ.encoder import Encoder, Factoids
 from segue.lab.targ.generator import Generator
 from segue.lab.targ.inputs import Question
+from segue.lab.targ.names import name_matches
 from segue.lab.targ.network import Knowledge, Network, Output
 from segue.lab.targ.settings import Settings
 from segue.lab.targ.spans import Span, best_span
 from segue.selection.folder import WEIGHTS, read_config
 
-FORMAT = 1  # covers the network and what it reads as well as the files
+FORMAT = 2  # covers the network and what it reads as well as the files
+FORMAT_1 = {"names_topic": False}  # what a setting that it lacks must be
 FACTOIDS_AT_ONCE = 4096  # each meets every utterance, and that takes the memory
 
 
@@ -65,11 +68,14 @@ class Targ(nn.Module):
         if self.context:
             semantics = self.context(self.encoder, histories, documents)
             knowledge = self.network.knowledge(semantics, *self.encoder.topics(documents))
-        elif self.encoder.may_change:
+        elif self.training or torch.is_grad_enabled():
             knowledge = self._knowledge(documents)
         else:
             knowledge = self._last_knowledge(documents)
-        output: Output = self.network(self.encoder.utterances(histories), knowledge)
+        names = None
+        if self.settings.name_match:
+            names = pad_sequence(list(map(name_matches, questions)), batch_first=True)
+        output: Output = self.network(self.encoder.utterances(histories), knowledge, names)
         return output
 
     @torch.no_grad()
@@ -90,7 +96,8 @@ class Targ(nn.Module):
         """Returns the model in the folder, ready to predict, on a GPU if there is one."""
         config = read_config(folder, "targ", FORMAT)
         with reading(folder):
-            targ, stored = cls(Settings(**config["settings"]), folder), load_file(folder / WEIGHTS)
+            settings = Settings(**FORMAT_1 | config["settings"])
+            targ, stored = cls(settings, folder), load_file(folder / WEIGHTS)
             targ.load_state_dict({name: stored[name] for name in targ.own_weights()}, strict=False)
         return targ.to(best_device()).eval()
 

@@ -9,9 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from segue.lab.targ.names import MATCHES
 from segue.lab.targ.settings import Settings
 
 SHARPNESS = 20  # logits for each unit of cosine, before any training
+TOPIC_SHARPNESS = 2  # the same, between an utterance's topic and a factoid's
+HEAD_START, FADING = 2.0, 0.15  # logits at first: for the current turn, and for each one back
+GAIN = 10  # a few weights must move far, at a learning rate that suits many
 FACTOIDS_IN_A_BLOCK = 256  # whose interactions fit a processor's cache
 
 
@@ -55,6 +59,8 @@ class BilinearAttention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.form = nn.Linear(width, width, bias=False)
+        with torch.no_grad():  # so that a topic starts out attending to its own utterances
+            self.form.weight += TOPIC_SHARPNESS / width**0.5 * torch.eye(width)
 
     def forward(self, utterances: Tensor, topics: Tensor) -> Tensor:
         scores: Tensor = topics @ self.form(utterances).mT / topics.shape[-1] ** 0.5
@@ -88,6 +94,15 @@ class Network(nn.Module):
         self.features = width * (len(self.attentions) + settings.in_context)
         self.ends = nn.Linear(self.features, 2, bias=False)  # a bias would cancel in the softmax
 
+        self.recency = self.names = None
+        if (
+            settings.recency and settings.attention != "none"
+        ):  # (A, U): a bias for each utterance's age
+            ages = torch.arange(settings.utterances).expand(len(self.attentions), -1)
+            self.recency = nn.Parameter((HEAD_START * (ages == 0) - FADING * ages) / GAIN)
+        if settings.name_match:
+            self.names = nn.Parameter(torch.zeros(MATCHES))
+
         # A score starts as the cosine of s_u and s_k, so that what the encoder knows is not lost.
         for projection in (self.utterance, self.factoid):
             nn.init.eye_(projection.weight)
@@ -100,7 +115,10 @@ class Network(nn.Module):
         s_k = self._normalized(semantics)
         return Knowledge(s_k, self.factoid(s_k), self._normalized(topics), topic_of)
 
-    def forward(self, dialogue: Dialogue, knowledge: Knowledge) -> Output:
+    def forward(
+        self, dialogue: Dialogue, knowledge: Knowledge, names: Tensor | None = None
+    ) -> Output:
+        """`names` is (B, K, MATCHES), for a model with `name_match`."""
         s_u, t_u, is_said = (
             self._normalized(dialogue.semantics),
             self._normalized(dialogue.topics),
@@ -108,6 +126,8 @@ class Network(nn.Module):
         )
         s_k, projected, t_k, topic_of = knowledge
         scores = torch.stack([attend(t_u, t_k) for attend in self.attentions.values()], 2)
+        if self.recency is not None:
+            scores = scores + GAIN * self.recency[:, : scores.shape[-1]]
         by_topic = scores.float().masked_fill(~is_said[:, None, None], -torch.inf).softmax(-1)
         attention = by_topic.take_along_dim(topic_of.clamp(min=0)[..., None, None], 1)  # eqs. 1-3
 
@@ -123,7 +143,10 @@ class Network(nn.Module):
             pairs = torch.cat([pairs, s_k], -1)
 
         with torch.autocast(pairs.device.type, enabled=False):  # half precision would tie scores
-            logits = self.ends(pairs.float()).masked_fill(topic_of[..., None] < 0, -torch.inf)
+            logits = self.ends(pairs.float())
+            if self.names is not None and names is not None:
+                logits = logits + GAIN * names.to(logits) @ self.names[:, None]
+            logits = logits.masked_fill(topic_of[..., None] < 0, -torch.inf)
         start, end = logits.log_softmax(1).unbind(-1)  # eqs. 6, 7
         return Output(start, end, pairs, attention)
 

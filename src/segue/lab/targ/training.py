@@ -17,16 +17,20 @@ from segue.batching import chunks
 from segue.errors import InputError
 from segue.index.encoder import Encoder
 from segue.lab.datasets import Dataset
-from segue.lab.datasets.splits import dialogues_of, hold_out, shortened
+from segue.lab.datasets.splits import as_tested, dialogues_of, hold_out, shortened
 from segue.lab.run import Run, identity_of
 from segue.lab.saving import saving
 from segue.lab.targ.evaluation import Reader
 from segue.lab.targ.examples import TrainingExample, training_examples
+from segue.lab.targ.inputs import topic_of
 from segue.lab.targ.model import Targ
 from segue.lab.targ.settings import Settings
 from segue.lab.targ.spans import Span
 from segue.lab.trainer import Schedule, Task, Trainer, start_accelerator, warn_if_slow
+from segue.language.analysis import ENGLISH
 from segue.selection.selector import MIN_CONFIDENCE
+
+HARDEST = 12  # candidates of a kind, from which negatives are drawn
 
 logger = logging.getLogger(__name__)
 
@@ -108,8 +112,8 @@ class JointTask(Task[TrainingExample]):
             is_cut = 0 < settings.excerpt < len(example.pool)
             return _excerpt(instance, settings.excerpt) if is_cut else example.pool
         # Cached encodings will meet the whole corpus, and not only what is near.
-        far = 0 if settings.in_context else min(settings.negatives // 2, len(reader.passages))
-        near = random.sample(candidates, min(settings.negatives - far, len(candidates)))
+        far = 0 if settings.in_context else min(settings.negatives // 4, len(reader.passages))
+        near = _near(instance, settings.negatives - far)
         return *span, *near, *(passage.id for passage in random.sample(reader.passages, far))
 
 
@@ -124,11 +128,11 @@ def train_targ(
     """Writes the model to `out`, and returns the summary that is stored with it."""
     accelerator = start_accelerator()
     torch.manual_seed(seed)
-    targ = Targ(settings)  # before the long work, so that a wrong name is with_reply at once
+    targ = Targ(settings)  # before the long work, so that a wrong name is told at once
     warn_if_slow(targ.encoder.backbone.width)
 
     most_turns = max_steps and max_steps * settings.batch_size * settings.accumulation
-    parts = [_split(dataset, most_turns, seed) for dataset in datasets]
+    parts = [_split(as_tested(dataset), settings, most_turns, seed) for dataset in datasets]
     if not any(example.gold for fitted, _ in parts for example in fitted.examples):
         raise InputError("Training needs two dialogues at least: one is held out.")
     run = Run(out, "model", identity_of((settings, max_steps, seed), parts))
@@ -156,13 +160,30 @@ def train_targ(
     return summary
 
 
+def _near(instance: TrainingExample, count: int) -> list[str]:
+    """Some of the likeliest candidates: half on the span's own topic, and half on others."""
+    reader, _, span, candidates = instance
+    topics = {topic_of(reader.passage(id_)) for id_ in span}
+    wrong = [id_ for id_ in candidates if id_ not in span]
+    same = [id_ for id_ in wrong if topic_of(reader.passage(id_)) in topics][:HARDEST]
+    near = random.sample(same, min(count // 2, len(same)))
+    others = [id_ for id_ in wrong if id_ not in same][: max(HARDEST, count)]
+    return near + random.sample(others, min(count - len(near), len(others)))
+
+
 def _excerpt(instance: TrainingExample, size: int) -> tuple[str, ...]:
-    """Two runs of the pool: one that holds the span, and one from anywhere."""
+    """Two runs of the pool: one that holds the span, and one that has words of the dialogue."""
     reader, half = instance.reader, (size + 1) // 2
-    pool = [reader.passages[row].id for row in reader.rows(instance.example.pool)]
+    pool = [reader.passages[row] for row in reader.rows(instance.example.pool)]
     near = max(instance.places.start - random.randrange(half), 0)
-    far = random.randrange(max(len(pool) - half, 0) + 1)
-    return *pool[near : near + half], *pool[far : far + half]
+    said = set(ENGLISH.terms(" ".join(turn.text for turn in instance.example.turns[-2:])))
+    weights = [
+        (at < near or at >= near + half) * len(said.intersection(ENGLISH.terms(p.text))) ** 2 + 0.3
+        for at, p in enumerate(pool)
+    ]
+    [tempting] = random.choices(range(len(pool)), weights)
+    far = max(tempting - random.randrange(half), 0)
+    return tuple(passage.id for passage in (*pool[near : near + half], *pool[far : far + half]))
 
 
 def _is_right(span: Span, instance: TrainingExample) -> float:
@@ -173,8 +194,12 @@ def _is_right(span: Span, instance: TrainingExample) -> float:
     )
 
 
-def _split(dataset: Dataset, most_turns: int | None, seed: int) -> tuple[Dataset, Dataset]:
-    fitted, held_out = hold_out(replace(dataset, examples=dataset.examples + dataset.ungrounded))
+def _split(
+    dataset: Dataset, settings: Settings, most_turns: int | None, seed: int
+) -> tuple[Dataset, Dataset]:
+    rng = Random(seed)
+    ungrounded = [e for e in dataset.ungrounded if rng.random() < settings.ungrounded_share]
+    fitted, held_out = hold_out(replace(dataset, examples=dataset.examples + ungrounded))
     if most_turns is None or most_turns >= len(fitted.examples):
         return fitted, held_out
     count = most_turns * len(dialogues_of(fitted.examples)) / len(fitted.examples)

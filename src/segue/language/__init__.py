@@ -1,0 +1,1 @@
+"""What differs between languages: words, stems, telling them apart, and segue's own phrases."""
