@@ -4,9 +4,10 @@ ENV HF_HOME=/opt/models SEGUE_CACHE=/var/lib/segue/cache
 
 COPY pyproject.toml README.md LICENSE /opt/segue/
 COPY src /opt/segue/src
-# The encoder is fetched now, so that a container needs no network.
+# What the model needs is fetched now, so that a container needs no network.
+ARG MODEL
 RUN pip install --no-cache-dir '/opt/segue[postgresql,mcp]' \
-    && python -c 'from segue.index.encoder import load_encoder; load_encoder()' \
+    && python -c "from segue import *; Assistant.from_passages([Passage('a', 'a')], model='${MODEL:-}' or None)" \
     && chmod -R a+rX /opt/models
 RUN useradd --uid 10001 segue && install -d -o segue /var/lib/segue
 

@@ -23,7 +23,8 @@ from segue.index.corpus import LoadedCorpus
 from segue.index.encoder import load_encoder
 from segue.index.search import Index
 from segue.index.vectors import CachedEncoder
-from segue.loading import load_model
+from segue.language.text import word_count
+from segue.loading import encoder_choice, load_model
 from segue.operating.cases import read_cases
 from segue.operating.playing import Result, play, share_of, shares_by
 
@@ -34,11 +35,11 @@ SELECTED = 8
 Select = Callable[[Messages], list[Source]]
 
 
-def assistant_over(passages: Sequence, model: str) -> Assistant:
+def assistant_over(passages: Sequence, model: str | None) -> Assistant:
     """Passages' vectors are kept between runs. Messages' are not, since a turn is timed."""
-    encoder = load_encoder()
-    index = Index.of(passages, CachedEncoder(encoder).embed)
-    return Assistant(LoadedCorpus(index, encoder), load_model(model)._replace(encoder=encoder))
+    encoder = encoder_choice(model, None).for_passages(passages)
+    corpus = LoadedCorpus(Index.encoded(passages, CachedEncoder(encoder)), encoder)
+    return Assistant(corpus, load_model(model, encoder.name)._replace(encoder=encoder))
 
 
 def haystack_over(passages: Sequence, query: Callable[[Messages], str]) -> tuple[Callable, Select]:
@@ -100,7 +101,7 @@ def report(turns: Sequence[tuple[Result, bool]]) -> str:
         "Answerable ones refused": share([r.reply.action == "abstain" for r in asked]),
         "Answerable ones asked back": share([r.reply.action == "clarify" for r in asked]),
         "Small talk recognised": share([result.is_right for result in talk]),
-        "Words in an answer": f"{mean(len(r.reply.text.split()) for r in answers):.0f}",
+        "Words in an answer": f"{mean(word_count(r.reply.text) for r in answers):.0f}",
         "Median turn": f"{1000 * median(seconds):,.0f} ms",
         "90th percentile": f"{1000 * np.quantile(seconds, 0.9):,.0f} ms",
     }
@@ -119,7 +120,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the sets")
     parser.add_argument("--development", action="store_true", help="play the development sets")
-    parser.add_argument("--model", default="default", help="'default', 'fast' or a folder")
+    parser.add_argument("--model", help="by default, the documents' language chooses")
+    parser.add_argument("--sets", nargs="+", metavar="SET", help="such as tutorial-de")
     parser.add_argument(
         "--haystack",
         choices=["message", "three", "complete"],
@@ -130,7 +132,7 @@ def main() -> None:
     if arguments.haystack == "complete" and not arguments.development:
         parser.error("only the development sets have complete questions")
     logging.getLogger("segue").setLevel(logging.ERROR)
-    names = DEVELOPMENT if arguments.development else EVALUATION
+    names = arguments.sets or (DEVELOPMENT if arguments.development else EVALUATION)
     turns = [turn for name in names for turn in played(name, arguments)]
     print(f"{', '.join(names)}, on {processor()}\n\n{report(turns)}")
 

@@ -36,7 +36,7 @@ def tagged_topics(count: int) -> Collection:
 
 def measure(name: str, location: str, topics: int) -> list[list[str]]:
     encoder, store, model = SyntheticEncoder(), store_at(location), load_model("fast")
-    store.update(lambda _: tagged_topics(topics), encoder)
+    store.update(lambda _: tagged_topics(topics), lambda *_: encoder)
     rows = []
     for percent in PERCENTS:
         bot, where = Assistant(store.open(encoder), model), {"percent": str(percent)}

@@ -84,7 +84,7 @@ def synthetic_conversation(topic: list[Passage]) -> Messages:
 def index_synthetic(location: str, topics: int) -> Figures:
     documents = {f"{n}": Document("", synthetic_topic(n), []) for n in range(topics)}
     encoder, start = SyntheticEncoder(), perf_counter()
-    store_at(location).update(lambda _: Collection(documents), encoder)
+    store_at(location).update(lambda _: Collection(documents), lambda *_: encoder)
     return {"Indexing": f"{perf_counter() - start:.1f} s", "Indexer's memory": peak_memory()}
 
 

@@ -38,7 +38,9 @@ class Segue:
         from segue.index.encoder import load_encoder
         from segue.index.store import store_at
 
-        store_at(folder / "kb.segue").update(lambda _: Collection.of(passages), load_encoder())
+        store_at(folder / "kb.segue").update(
+            lambda _: Collection.of(passages), lambda *_: load_encoder()
+        )
 
     def open(self, folder: Path) -> Search:
         from segue import Assistant
@@ -52,10 +54,13 @@ class Segue:
 class Haystack:
     """In-memory BM25 and dense search, reciprocal rank fusion, and a cross-encoder."""
 
-    ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-    RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        encoder: str = "sentence-transformers/all-MiniLM-L6-v2",
+        reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2",
+        depth: int = DEPTH,
+    ) -> None:
+        self.encoder, self.reranker, self.depth = encoder, reranker, depth
         os.environ["HAYSTACK_TELEMETRY_ENABLED"] = "False"
 
     def build(self, passages: list[Passage], folder: Path, embed: Callable | None = None) -> None:
@@ -71,7 +76,7 @@ class Haystack:
             vectors = embed([document.content for document in documents]).tolist()
             documents = [replace(d, embedding=v) for d, v in zip(documents, vectors, strict=True)]
         else:
-            embedder = SentenceTransformersDocumentEmbedder(model=self.ENCODER, progress_bar=False)
+            embedder = SentenceTransformersDocumentEmbedder(model=self.encoder, progress_bar=False)
             embedder.warm_up()
             documents = embedder.run(documents)["documents"]
         store = InMemoryDocumentStore()
@@ -97,11 +102,11 @@ class Haystack:
         store = InMemoryDocumentStore.load_from_disk(str(folder / "haystack.json"))
         pipeline = Pipeline()
         for name, component in {
-            "encoder": SentenceTransformersTextEmbedder(model=self.ENCODER, progress_bar=False),
-            "dense": in_memory.InMemoryEmbeddingRetriever(store, top_k=DEPTH),
-            "bm25": in_memory.InMemoryBM25Retriever(store, top_k=DEPTH),
-            "fusion": DocumentJoiner(join_mode="reciprocal_rank_fusion", top_k=DEPTH),
-            "reranker": SentenceTransformersSimilarityRanker(model=self.RERANKER, top_k=kept),
+            "encoder": SentenceTransformersTextEmbedder(model=self.encoder, progress_bar=False),
+            "dense": in_memory.InMemoryEmbeddingRetriever(store, top_k=self.depth),
+            "bm25": in_memory.InMemoryBM25Retriever(store, top_k=self.depth),
+            "fusion": DocumentJoiner(join_mode="reciprocal_rank_fusion", top_k=self.depth),
+            "reranker": SentenceTransformersSimilarityRanker(model=self.reranker, top_k=kept),
         }.items():
             pipeline.add_component(name, component)
         pipeline.connect("encoder.embedding", "dense.query_embedding")

@@ -76,7 +76,7 @@ def test_a_correction_takes_over_nothing_else(corrected, converse):
         reply = converse(corrected, *questions)[-1]
         assert all(source.file != "corrections.toml" for source in reply.sources), questions
     more = converse(corrected, "How much is the Kettle Mini?", "Tell me more")[-1]
-    assert more.text == NOTHING_MORE
+    assert more.text in NOTHING_MORE
 
 
 def test_a_synonym_finds_the_documents_word(corrected, converse):

@@ -9,9 +9,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from segue.conversation import (
-    ABSTENTION,
-    NOTHING_MORE,
-    SMALL_TALK,
+    ABSTENTIONS,
     Message,
     Messages,
     clean_history,
@@ -22,14 +20,17 @@ from segue.conversation import (
 from segue.documents import ReadOptions, read_paths
 from segue.documents.collection import ReadKeywords
 from segue.errors import InputError, NoPassagesError
-from segue.index.building import Summary, update_index
-from segue.index.corpus import Corpus, FilteredCorpus, LoadedCorpus
-from segue.index.encoder import Encoder, load_encoder
+from segue.index.building import Summary, open_index, open_passages, update_index
+from segue.index.choice import EncoderChoice
+from segue.index.corpus import Corpus, FilteredCorpus
+from segue.index.encoder import MINILM, Encoder
 from segue.index.filters import Where, filter_of
 from segue.index.search import top
 from segue.index.store import store_at
 from segue.inputs import path_of
-from segue.loading import Model, PathLike, load_model
+from segue.language.identification import language_of_user
+from segue.language.locale import ENGLISH_LOCALE, locale_for
+from segue.loading import Model, PathLike, encoder_choice, load_generator, load_model
 from segue.replying.clarifying import completed
 from segue.replying.guide import SAMPLE, Guide
 from segue.replying.overview import Overview, main_topics
@@ -37,6 +38,7 @@ from segue.replying.replier import Replier, Turn
 from segue.replying.responder import QuoteResponder
 from segue.selection.candidates import find_candidates
 from segue.selection.context import Context, read_context
+from segue.selection.translations import without_translations
 from segue.selection.wording import in_documents_words
 from segue.types import Passage, Reply, Source
 
@@ -47,7 +49,7 @@ if TYPE_CHECKING:
 class Options(TypedDict, total=False):
     """The keywords of every constructor."""
 
-    model: PathLike | None  # "fast", or a folder that `segue train` wrote
+    model: PathLike | None  # "default", "multilingual", "fast", or a trained model's folder
     encoder: PathLike | None  # a folder with all-MiniLM-L6-v2 as ONNX, in place of the download
     min_confidence: float | None  # below it the reply is an abstention; each model has its own
     generator: PathLike | None  # a Hugging Face chat model, or an OpenAI-compatible base URL
@@ -83,8 +85,9 @@ class Assistant:
         self._corpus, self._selector, self._intents = corpus, model.selector, model.intents
         self._replier = Replier(model.responder, min_confidence, model.generator)
         self._is_word = model.encoder.knows if model.encoder else bool
+        self._is_multilingual = bool(model.encoder and model.encoder.name != MINILM.name)
         self._guide = Guide(model.encoder)
-        self._refusal, self._corrections = refusal or ABSTENTION, corrections
+        self._refusal, self._corrections = refusal, corrections
 
     @classmethod
     def from_files(
@@ -99,25 +102,27 @@ class Assistant:
     @classmethod
     def from_passages(cls, passages: Iterable[Passage], **options: Unpack[Options]) -> Self:
         """From passages that you split yourself. Their ids must be unique."""
-        return cls(*assemble(partial(LoadedCorpus.of, list(passages)), options))
+        return cls(*assemble(partial(open_passages, list(passages)), options))
 
     @classmethod
     def open(cls, index: PathLike, **options: Unpack[Options]) -> Self:
         """From an index that `segue index` wrote. The assistant follows its later updates."""
-        return cls(*assemble(store_at(index).open, options))
+        return cls(*assemble(partial(open_index, store_at(index)), options))
 
     @staticmethod
     def index(
         paths: PathLike | Iterable[PathLike],
         out: PathLike,
         *,
+        model: PathLike | None = None,
         encoder: PathLike | None = None,
         forget: bool = False,
         **options: Unpack[ReadKeywords],
     ) -> Summary:
         """Creates an index, or brings it in line with the files, as `segue index` does."""
         reading, store = ReadOptions.of(**options), store_at(out)
-        return update_index(store, _listed(paths), reading, load_encoder(encoder), forget=forget)
+        choose = encoder_choice(model, encoder).for_index
+        return update_index(store, _listed(paths), reading, choose, forget=forget)
 
     def within(self, where: Where | None) -> Self:
         """This assistant, kept to the passages that `where` permits. It costs nothing to make."""
@@ -143,7 +148,8 @@ class Assistant:
         """What to say to the last message, and the sources that it rests on."""
         told = with_usual_refusal(read_messages(messages), self._refusal)
         reply = self._reply(told, where)
-        return replace(reply, text=self._refusal) if reply.text == ABSTENTION else reply
+        is_reworded = self._refusal and reply.text in ABSTENTIONS
+        return replace(reply, text=self._refusal or "") if is_reworded else reply
 
     def rank(
         self,
@@ -165,7 +171,7 @@ class Assistant:
         except NoPassagesError:
             return Selection([], 0.0)
         context = self._reworded(typed, corpus, corrector, k)
-        turn = self._ranked(said, context)
+        turn = self._ranked(said, context, self._language(said, context.index.analyzer.languages))
         rows = turn.likeliest(k)
         if k > len(rows):  # the rest follow in the order of plain search
             rows = list(dict.fromkeys([*rows, *top(context.matches[-1].hybrid, k).tolist()]))[:k]
@@ -210,21 +216,31 @@ class Assistant:
         try:
             typed = read_context(corpus, said)
         except NoPassagesError:
-            return Reply(ABSTENTION, "abstain", [], shift=0.0, confidence=0.0)
+            return Reply(
+                locale_for(self._language(told, ())).abstention,
+                "abstain",
+                [],
+                shift=0.0,
+                confidence=0.0,
+            )
         context = self._reworded(typed, corpus, corrector)
-        ranked = cache(partial(self._ranked, said, context))  # small talk needs no ranking
+        language = self._language(told, context.index.analyzer.languages)
+        locale = locale_for(language, *context.index.analyzer.languages)
+        ranked = cache(
+            partial(self._ranked, said, context, language)
+        )  # small talk needs no ranking
         if corrector and (sources := corrector.sources([typed, context], ranked().best, corpus)):
             text = "\n\n".join(source.quote for source in sources)
             return Reply(text, "answer", sources, ranked().shift, confidence=sources[0].score)
         if self._guide.is_wanted(typed.matches[-1]):
-            return self.overview(where=where).as_reply()
-        intent, chance = self._intents.of(typed.matches[-1])
-        if intent in SMALL_TALK:
-            return Reply(SMALL_TALK[intent], "smalltalk", [], shift=0.0, confidence=chance)
+            return self.overview(where=where).as_reply(locale)
+        intent, chance = self._intents.of(said[-1].text, typed.matches[-1])
+        if intent in locale.small_talk:
+            return Reply(locale.small_talk[intent], "smalltalk", [], shift=0.0, confidence=chance)
         if intent == "more" and len(said) > 1:
             # The nearest passage is likely the very one that the owner has overruled.
             if corrector and corrector.has_written(said[-2].text, corpus):
-                return Reply(NOTHING_MORE, "abstain", [], shift=0.0, confidence=0.0)
+                return Reply(locale.nothing_more, "abstain", [], shift=0.0, confidence=0.0)
             return self._replier.to_request_for_more(ranked())
         return self._replier.to_question(ranked(), may_clarify=not is_clarifying(told))
 
@@ -238,10 +254,19 @@ class Assistant:
             context = corrector.synonyms.applied(context, corpus, least)
         return in_documents_words(context, corpus, self._is_word, least)
 
-    def _ranked(self, said: list[Message], context: Context) -> Turn:
-        candidates = find_candidates(context)
+    def _language(self, messages: list[Message], of_documents: Sequence[str]) -> str:
+        if not self._is_multilingual:
+            return ENGLISH_LOCALE.language
+        return language_of_user([text for role, text in messages if role == "user"], of_documents)
+
+    def _ranked(self, said: list[Message], context: Context, language: str) -> Turn:
+        index = context.index
+        candidates = without_translations(index, find_candidates(context), language)
         ranking = self._selector.rank(context, candidates)
-        return Turn(said, context.index.passages, candidates, ranking, context.last_source)
+        locale = locale_for(language, *index.analyzer.languages)
+        return Turn(
+            said, index.passages, candidates, ranking, context.last_source, index.analyzer, locale
+        )
 
 
 def _listed(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -249,7 +274,7 @@ def _listed(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
 
 
 def assemble(
-    corpus_with: Callable[[Encoder], Corpus], options: Options
+    opened: Callable[[EncoderChoice], tuple[Corpus, Encoder]], options: Options
 ) -> tuple[Corpus, Model, float | None, str | None, "FollowedFile | None"]:
     """An assistant's parts. The options are checked before the corpus, which may take long."""
     if unknown := options.keys() - Options.__optional_keys__:
@@ -258,17 +283,19 @@ def assemble(
     if least is not None and not (isinstance(least, int | float) and 0 <= least <= 1):
         raise InputError(f"min_confidence must be from 0 to 1, not {least!r}.")
     where = filter_of(options.get("where"))
-    model = load_model(
-        options.get("model"), options.get("generator"), options.get("generator_model")
+    name, path = options.get("model"), options.get("corrections")
+    choice = encoder_choice(name, options.get("encoder"))
+    model = load_model(name) if choice.name and name else None
+    generator = load_generator(
+        os.fspath(options.get("generator") or ""), options.get("generator_model")
     )
-    encoder = load_encoder(options.get("encoder"))
-    corrections = None
-    if path := options.get("corrections"):
-        from segue.corrections.corrector import FollowedFile  # pydantic is slow to import
+    if path:
+        from segue.corrections.corrector import FollowedFile, check_file  # pydantic is slow
 
-        corrections = FollowedFile(path_of(path), encoder)
-    corpus = corpus_with(encoder)
-    if corrections:
-        corrections.check_against(corpus)
-    model = model._replace(encoder=encoder)
+        check_file(path_of(path))
+    corpus, encoder = opened(choice)
+    corrections = FollowedFile(path_of(path), encoder, corpus) if path else None
+    model = (model or load_model(name, encoder.name))._replace(encoder=encoder)
+    if generator:  # it takes the place of a decoder
+        model = model._replace(responder=QuoteResponder(), generator=generator)
     return FilteredCorpus(corpus, where), model, least, options.get("refusal"), corrections

@@ -4,27 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from segue.errors import InputError
+from segue.language.locale import ENGLISH_LOCALE, LOCALES
 
 MAX_MESSAGE_CHARACTERS = 50_000
 IGNORED_ROLES = ("system", "developer", "tool", "function")
 
-# segue's own replies. A history is recognised by them, so a change of wording affects open chats.
-ABSTENTION = "I could not find that in the documents."
-NOTHING_MORE = "The documents say no more about that."
-CLARIFICATION_OPENING = "Which do you mean: "
-OVERVIEW_OPENING = "You can ask me about anything in the documents."
-# By intent, in the order of the intent network's outputs. Of several at once, the first counts.
-SMALL_TALK = {
-    "complaint": "I am sorry. Could you ask in other words?",
-    "farewell": "Goodbye!",
-    "thanks": "You're welcome.",
-    "identity": (
-        "I answer questions from the documents that I was given, and say where I found each answer."
-    ),
-    "greeting": "Hello! What would you like to know?",
-    "acknowledgement": "Is there anything else that you would like to know?",
-}
-FIXED_REPLIES = frozenset([ABSTENTION, NOTHING_MORE, *SMALL_TALK.values()])
+# segue's own replies, in every language, by which a history is recognised.
+ABSTENTIONS = frozenset(locale.abstention for locale in LOCALES.values())
+NOTHING_MORE = frozenset(locale.nothing_more for locale in LOCALES.values())
+SMALL_TALK = tuple(text for locale in LOCALES.values() for text in locale.small_talk.values())
+CLARIFICATION_OPENINGS = tuple(locale.clarification for locale in LOCALES.values())
+OVERVIEW_OPENINGS = tuple(locale.overview for locale in LOCALES.values())
+FIXED_REPLIES = ABSTENTIONS.union(NOTHING_MORE, SMALL_TALK)
+ABSTENTION = ENGLISH_LOCALE.abstention
 
 Role = Literal["user", "assistant"]
 Messages = Sequence[Mapping[str, Any]]  # as OpenAI's chat API takes them
@@ -64,9 +56,9 @@ def read_messages(messages: Messages) -> list[Message]:
     return [Message(role, text[:MAX_MESSAGE_CHARACTERS]) for role, text in said if text]
 
 
-def with_usual_refusal(messages: Sequence[Message], own: str) -> list[Message]:
+def with_usual_refusal(messages: Sequence[Message], own: str | None) -> list[Message]:
     """The messages with `ABSTENTION` for each refusal in the owner's own words."""
-    usual, words = Message("assistant", ABSTENTION), own.split()
+    usual, words = Message("assistant", ABSTENTION), (own or ABSTENTION).split()
     return [usual if m.role == "assistant" and m.text.split() == words else m for m in messages]
 
 
@@ -82,13 +74,13 @@ def clean_history(
     kept: list[Message] = []
     pending = None  # an unclear question, and what was asked back
     for role, text in messages:
-        is_clarification = text.startswith(CLARIFICATION_OPENING)
+        is_clarification = text.startswith(CLARIFICATION_OPENINGS)
         if role == "user":
             kept.append(Message(role, complete(*pending, text) if pending else text))
-        elif not (text in FIXED_REPLIES or is_clarification or text.startswith(OVERVIEW_OPENING)):
+        elif not (text in FIXED_REPLIES or is_clarification or text.startswith(OVERVIEW_OPENINGS)):
             kept.append(Message(role, text))
             pending = None
-        elif text == ABSTENTION:
+        elif text in ABSTENTIONS:
             pending = None
         elif kept and kept[-1].role == "user":
             question = kept.pop().text
@@ -99,9 +91,9 @@ def clean_history(
 def is_clarifying(messages: Sequence[Message]) -> bool:
     """Whether the last reply that was not small talk asked which thing is meant."""
     replies = (text for role, text in reversed(messages) if role == "assistant")
-    small_talk = (OVERVIEW_OPENING, *SMALL_TALK.values())
+    small_talk = (*OVERVIEW_OPENINGS, *SMALL_TALK)
     last = next((text for text in replies if not text.startswith(small_talk)), "")
-    return last.startswith(CLARIFICATION_OPENING)
+    return last.startswith(CLARIFICATION_OPENINGS)
 
 
 def _text(content: object, number: int) -> str:

@@ -29,3 +29,7 @@ class MissingPathError(SegueError, FileNotFoundError):
 
     def __init__(self, path: object) -> None:
         super().__init__(f"There is no file or folder at {path}.")
+
+
+class PretrainedError(SegueError):
+    """A pretrained model cannot be downloaded or read."""

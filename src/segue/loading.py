@@ -8,18 +8,22 @@ from segue.errors import InputError
 from segue.extras import require
 from segue.generation.citing import CitingGenerator
 from segue.generation.numbers import NumberCheck
-from segue.index.encoder import Encoder
+from segue.index.choice import EncoderChoice
+from segue.index.encoder import MINILM, Encoder
+from segue.index.multilingual import GRANITE
 from segue.inputs import path_of
 from segue.replying.intents import Intents
 from segue.replying.responder import Generator, QuoteResponder, Responder
+from segue.selection.default import FIRST_STAGE
 from segue.selection.fast import SHIPPED
-from segue.selection.folder import kind_of
+from segue.selection.folder import encoder_of, kind_of
 from segue.selection.registry import KINDS, load_selector, require_libraries
 from segue.selection.selector import Selector
 
 PathLike = str | os.PathLike[str]
 
 DEFAULT = SHIPPED.parent
+MULTILINGUAL = DEFAULT / "multilingual"
 
 
 class Model(NamedTuple):
@@ -30,22 +34,27 @@ class Model(NamedTuple):
     encoder: Encoder | None = None  # whose vocabulary tells a rare word from a misspelt one
 
 
-def load_model(
-    model: PathLike | None, generator: PathLike | None = None, generator_model: str | None = None
-) -> Model:
-    kind = available_kind(folder := folder_of(model))
-    named = _generator(os.fspath(generator or ""), generator_model)
+def load_model(model: PathLike | None, encoder: str = MINILM.name) -> Model:
+    """`encoder` names that of the index, which decides between the shipped models."""
+    kind = available_kind(folder := folder_of(model, encoder))
     selector = load_selector(kind, folder)
-    writer = selector if isinstance(selector, Responder) and not named else None
-    responder = NumberCheck(writer) if writer else QuoteResponder()
-    intents = Intents.load(folder if kind == "default" else DEFAULT)
-    return Model(selector, responder, intents, named)
+    responder = NumberCheck(selector) if isinstance(selector, Responder) else QuoteResponder()
+    intents = Intents.load(folder if kind == "default" else folder_of(None, encoder_of(folder)))
+    return Model(selector, responder, intents)
 
 
-def folder_of(model: PathLike | None) -> Path:
-    if model is None or model == "default":
-        return DEFAULT
-    return SHIPPED if model == "fast" else path_of(model)
+def folder_of(model: PathLike | None, encoder: str = MINILM.name) -> Path:
+    suited = MULTILINGUAL if encoder == GRANITE.name else DEFAULT
+    named: dict[object, Path] = {None: suited, "fast": suited / FIRST_STAGE}
+    named |= {"default": DEFAULT, "multilingual": MULTILINGUAL}
+    return named.get(model) or path_of(model or "")
+
+
+def encoder_choice(model: PathLike | None, folder: PathLike | None) -> EncoderChoice:
+    """`fast` comes for either encoder, so only another model, or a folder, settles which."""
+    if model in (None, "fast"):
+        return EncoderChoice(MINILM.name if folder else None, folder)
+    return EncoderChoice(encoder_of(folder_of(model)), folder)
 
 
 def available_kind(folder: Path) -> str:
@@ -56,7 +65,7 @@ def available_kind(folder: Path) -> str:
     return kind
 
 
-def _generator(generator: str, name: str | None) -> Generator | None:
+def load_generator(generator: str, name: str | None) -> Generator | None:
     if "://" in generator:
         from segue.generation.endpoint import Endpoint
 

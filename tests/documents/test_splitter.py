@@ -1,5 +1,7 @@
 """Topics, anchors, menus and the size of passages."""
 
+import re
+
 import pytest
 
 from segue.documents.content import Content
@@ -135,3 +137,10 @@ def test_a_bold_label_starts_the_passage_that_holds_its_text(read):
         f"**Threads** {second} **Do not wait.**".split(),
         first.split(),
     ]
+
+
+def test_no_passage_ends_in_the_number_of_the_next_step():
+    steps = (f"**{n}. Turn the dial.** Then wait{' a little' * n} for it." for n in range(1, 40))
+    texts = [text for text, _ in pack([Block(" ".join(steps))])]
+    assert len(texts) > 5
+    assert not [text for text in texts if re.search(r"\d\.$", text)]

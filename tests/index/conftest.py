@@ -152,7 +152,7 @@ def write(encoder):
     """Makes these passages a store's only ones, and counts the texts that it embedded."""
 
     def write(store, passages):
-        return store.update(lambda _: Collection.of(passages), encoder)[1]
+        return store.update(lambda _: Collection.of(passages), lambda *_: encoder)[1]
 
     return write
 

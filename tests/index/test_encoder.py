@@ -9,7 +9,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from segue import SegueError
 from segue.index import runtime
-from segue.index.encoder import REPOSITORY, REVISION, load_encoder
+from segue.index.encoder import MINILM, load_encoder
 from segue.index.vectors import CachedEncoder
 
 TEXTS = ["Are pets allowed?", "Can dogs stay?", "Is parking free?", "word " * 999]
@@ -53,7 +53,9 @@ def test_offline_and_uncached_it_says_what_to_do(segue, handbook, no_network, tm
 
 def test_a_named_folder_needs_no_hub(encoder, segue, handbook, no_network, tmp_path):
     for name in ("onnx/model.onnx", "tokenizer.json"):
-        shutil.copy(try_to_load_from_cache(REPOSITORY, name, revision=REVISION), tmp_path)
+        shutil.copy(
+            try_to_load_from_cache(MINILM.repository, name, revision=MINILM.revision), tmp_path
+        )
     result = segue(
         *("ask", handbook, "-q", "Toaster Duo price", "--encoder", tmp_path, "--json"),
         env=no_network | {"HF_HUB_CACHE": str(tmp_path / "empty")},

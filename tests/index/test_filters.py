@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from segue import Assistant, SegueError
 from segue.errors import NoPassagesError
 from segue.index.filters import filter_of
-from segue.index.lexical import terms_of
 from segue.index.postgresql import scope
 from segue.index.search import Index
 from segue.index.store import store_at
 from segue.index.subset import subset_of
 from segue.index.vectors import CachedEncoder
+from segue.language.analysis import ENGLISH
 
 VALUES = {"audience": ["staff", "public", "board"], "version": ["1", "2"], "own": ["0", "7", "116"]}
 WHERES = st.fixed_dictionaries(
@@ -90,7 +90,7 @@ def test_a_turn_sees_only_what_is_permitted(location, marked, encoder, where, qu
     index, _ = corpus.match(history, least, filter_of(where))
     assert set(index.passages) == set(permitted) if least else set(index.passages) <= set(permitted)
     for n in {*quoted, *range(0, 117, 9)}:
-        is_known = not index.tables.terms.find(terms_of(f"mark{n}x")).unseen_share
+        is_known = not index.tables.terms.find(ENGLISH.terms(f"mark{n}x")).unseen_share
         assert is_known == (marked[n] in index.passages)
     assert (marked[quoted[-1]] in index.passages) == (marked[quoted[-1]] in permitted)
 

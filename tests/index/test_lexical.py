@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from segue.index.lexical import K1, B, Postings, terms, words
+from segue.index.lexical import K1, B, Postings
 from segue.index.search import top
+from segue.language.analysis import ENGLISH
+from segue.language.text import words
 
 text = st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=12)
 
@@ -32,7 +34,11 @@ def test_position_tells_a_start_from_an_end():
 
 
 def test_spellings_of_one_word_meet():
-    assert terms(words("Where are the CAFÉS?")) == terms(words("cafe\u0301")) == ["cafe"]
+    assert (
+        ENGLISH.stems(words("Where are the CAFÉS?"))
+        == ENGLISH.stems(words("cafe\u0301"))
+        == ["cafe"]
+    )
 
 
 @given(st.integers(1, 3000), st.integers(1, 3000), st.integers(1, 40))

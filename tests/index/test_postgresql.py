@@ -303,7 +303,7 @@ def test_indexing_works_under_a_publication_and_the_server_s_time_limits(
         ]
         return Collection.of(passages[:1])
 
-    store_at(url).update(slowly, encoder)
+    store_at(url).update(slowly, lambda *_: encoder)
     assert store_at(url).collection().passages == passages[:1]
 
 
@@ -343,7 +343,7 @@ def test_an_indexer_that_has_lost_its_lock_does_not_write_over_another(
 
     write(store_at(url), passages)
     with pytest.raises(SegueError, match="Another indexer"):
-        store_at(url).update(overtaken, encoder)
+        store_at(url).update(overtaken, lambda *_: encoder)
     assert store_at(url).collection().passages == passages[1:]
 
 

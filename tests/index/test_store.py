@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from segue import Assistant, Passage, SegueError
 from segue.citations import citation
 from segue.documents import Collection, ReadOptions
+from segue.index.multilingual import GRANITE, load_multilingual
 from segue.index.store import store_at
 from segue.types import Document
 
@@ -32,7 +33,7 @@ def test_what_is_written_is_read(store, encoder, rows, note):
     page = Document(note, passages, [note], {"etag": note, "last_modified": "Tue, 1 Dec 2026"})
     options = ReadOptions.of(exclude=[note], encoding="cp1251", topic_column=["a", "b"])
     written = Collection({"z": page, "empty": Document("", [], [])}, options, {note: note})
-    store.update(lambda _: written, encoder)
+    store.update(lambda _: written, lambda *_: encoder)
     assert (read := store.collection()) == written
     assert list(read.documents) == ["z", "empty"]
 
@@ -78,7 +79,7 @@ def test_updates_take_turns(store, location, encoder):
             is_reading.release()
             return Collection.of([*known.passages, Passage(name, f"About {name}.", file=name)])
 
-        store_at(location).update(read, encoder)
+        store_at(location).update(read, lambda *_: encoder)
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(add, "xyz"))
@@ -136,3 +137,30 @@ def test_a_damaged_file_s_passages_are_marked_until_it_is_mended(location, relea
     assert cited() == cited() == sound.replace("row 2", "row 2, an earlier version")
     faq.write_bytes(text)
     assert cited() == sound
+
+
+def test_the_documents_language_chooses_the_encoder_and_the_stems(location, tmp_path):
+    page = tmp_path / "docs" / "regeln.md"
+    page.parent.mkdir()
+    page.write_text(
+        "# Haustiere\n\nIn unseren Häusern sind Hunde gegen eine Gebühr erlaubt.", "utf-8"
+    )
+    Assistant.index(page.parent, location)
+    store = store_at(location)
+    index, [match] = store.open(load_multilingual()).match(["Hund im Haus"])
+    assert (store.encoder_name(), index.analyzer.languages) == (GRANITE.name, ("de",))
+    assert match.query_coverage.max() == pytest.approx(1, abs=1e-4)
+    reply = Assistant.open(location, model="fast").reply([{"role": "user", "content": "Danke!"}])
+    assert reply.text == "Gern geschehen."
+    with pytest.raises(SegueError, match="built with the encoder granite"):
+        Assistant.open(location, model="default")
+
+    page.write_text(
+        "# Animaux\n\nLes chiens sont admis dans nos maisons contre un supplément.", "utf-8"
+    )
+    Assistant.index(page.parent, location)
+    index, [match] = store.open(load_multilingual()).match(["un chien dans la maison"])
+    assert (index.analyzer.languages, match.query_coverage.max()) == (
+        ("fr",),
+        pytest.approx(1, abs=1e-4),
+    )

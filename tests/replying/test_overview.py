@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from segue import Assistant, Passage
-from segue.conversation import OVERVIEW_OPENING
 from segue.generation.endpoint import Endpoint
+from segue.language.locale import ENGLISH_LOCALE
 from segue.replying.overview import main_topics
 
 
@@ -38,7 +38,7 @@ def test_asking_what_can_be_asked_gets_the_overview(fast, text):
     ],
 )
 def test_a_look_alike_does_not(fast, text):
-    assert OVERVIEW_OPENING not in fast.reply(asking(text)).text
+    assert ENGLISH_LOCALE.overview not in fast.reply(asking(text)).text
 
 
 def test_the_topic_outlives_the_overview(fast, converse):
@@ -74,7 +74,7 @@ def test_it_shows_nothing_outside_the_filter(hotels):
     ).text
     assert "Birch House" in text
     assert "Cedar" not in text
-    assert bot.overview(where={"house": "none"}).as_reply().text == OVERVIEW_OPENING
+    assert bot.overview(where={"house": "none"}).as_reply().text == ENGLISH_LOCALE.overview
 
 
 def test_it_follows_the_index(tmp_path):

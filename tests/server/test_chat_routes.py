@@ -66,3 +66,11 @@ def test_the_widget_is_small_and_needs_no_key_but_what_it_reads_does(serve, mixe
     assert {
         http.get(path).status_code for path in ("/v1/overview", "/v1/document?file=faq.md")
     } == {401}
+
+
+def test_a_site_may_fix_the_widgets_language(serve, mixed):
+    http, french = serve(mixed), {"accept-language": "sv, fr;q=0.8, en;q=0.5"}
+    assert "Envoyer" in http.get("/widget.js", headers=french).text
+    assert "Verzenden" in http.get("/widget.js?lang=nl", headers=french).text
+    assert "LABELS = {}" in http.get("/widget.js?lang=../x").text
+    assert "Accept-Language" in http.get("/widget.js").headers["vary"]

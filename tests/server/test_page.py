@@ -485,3 +485,10 @@ def test_a_generator_s_reply_is_rendered_and_cited(visit, serve, monkeypatch):
 
 def test_the_api_page_needs_no_other_site(visit, server):
     expect(visit(f"{server.base_url}/docs").get_by_text("Select Sources")).to_be_visible()
+
+
+def test_the_labels_are_in_the_browsers_language(visit):
+    page = visit(locale="de-CH")
+    expect(page.get_by_role("textbox", name="Ihre Frage")).to_be_visible()
+    expect(button(page, "Senden")).to_be_visible()
+    assert page.locator(".segue").get_attribute("lang") == "de"

@@ -34,19 +34,27 @@ TROUBLES = ("skipped", "kept", "gaps", "copies", "left_out")
     is_flag=True,
     help="Drop the options that the index remembers from earlier runs, such as --exclude.",
 )
+@options.model
 @options.encoder
 @options.as_json
-def index(sources: "Sources", out: str, forget: bool, encoder: str | None, as_json: bool) -> None:
+def index(
+    sources: "Sources",
+    out: str,
+    forget: bool,
+    model: str | None,
+    encoder: str | None,
+    as_json: bool,
+) -> None:
     """Create an index, or bring it in line with the files and websites.
 
     Exits with 3 if the index was written but some file could not be read in full.
     """
     from segue.index.building import update_index
-    from segue.index.encoder import load_encoder
     from segue.index.store import store_at
+    from segue.loading import encoder_choice
 
-    store, loaded = store_at(out), load_encoder(encoder)
-    summary = update_index(store, sources.paths, sources.options, loaded, forget=forget)
+    store, choose = store_at(out), encoder_choice(model, encoder).for_index
+    summary = update_index(store, sources.paths, sources.options, choose, forget=forget)
     if as_json:
         print_json(asdict(summary))
     else:
@@ -66,15 +74,15 @@ def inspect(sources: "Sources", find: str | None, where: "Where | None", as_json
     """Show the passages of files, folders, websites or an index, and what was left out."""
     from segue.index.building import Summary
     from segue.index.filters import filter_of, permits
-    from segue.index.lexical import words
     from segue.index.search import indexed_text
+    from segue.language.text import words
 
     store, conditions = sources.index, filter_of(where)
     collection = sources.collection()
     passages = [p for p in collection.passages if permits(conditions, p.metadata)]
-    if wanted := " ".join(words(find or "")):
+    if len(wanted := " ".join(words(find or ""))) > 1:
         passages = [p for p in passages if wanted in " ".join(words(indexed_text(p)))]
-    else:  # a sign such as "€" is no word
+    else:  # one letter, or a sign such as "€", is no word
         passages = [p for p in passages if (find or "") in indexed_text(p)]
     summary = Summary.of(collection)
     if as_json:

@@ -31,7 +31,8 @@ DATASETS = (
 model = click.option(
     "--model",
     metavar="NAME|DIR",
-    help="'default', 'fast', or a folder that `segue train` wrote.",
+    help="'default' for English, 'multilingual', 'fast', or a folder that `segue train` wrote. "
+    "Without it, the documents' language chooses.",
 )
 encoder = click.option(
     "--encoder",

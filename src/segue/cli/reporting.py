@@ -53,11 +53,12 @@ def report(
     as_json: bool,
 ) -> None:
     """Report on what people asked, from the log that `segue serve --log` keeps."""
-    from segue.index.encoder import load_encoder
+    from segue.index.choice import EncoderChoice
     from segue.operating import exports
     from segue.operating.log import DAY, read_log
     from segue.operating.log_stores import log_store_at
     from segue.operating.report import Report
+    from segue.types import Passage
 
     if not log:
         raise click.UsageError("Name the log, or set `log` under [server] in segue.toml.")
@@ -70,7 +71,10 @@ def report(
         for entry, vote in read_log(log_store_at(log))
         if entry.at >= since and audience in (None, entry.audience)
     ]
-    made = Report.of(logged, load_encoder(encoder).embed, _pages(documents))
+    asked = [Passage("", entry.question) for entry, _ in logged]
+    made = Report.of(
+        logged, EncoderChoice(None, encoder).for_passages(asked).embed, _pages(documents)
+    )
     if as_json:
         print_json(made.to_dict())
     else:

@@ -181,12 +181,11 @@ def serve(
 
 def following(sources: "Sources", settings: "Options", stack: ExitStack) -> "Assistant":
     """An assistant follows its index by itself. That of plain files is kept current here."""
-    from segue.index.encoder import load_encoder
     from segue.server.watching import Watcher
 
     if sources.index:
         return sources.assistant(settings)
     watcher = Watcher(sources.paths, sources.options)
-    assistant, encoder = sources.assistant(settings), load_encoder(settings.get("encoder"))
-    stack.enter_context(watcher.calling(lambda: sources.files.update(encoder)))
+    assistant = sources.assistant(settings)
+    stack.enter_context(watcher.calling(sources.files.update))
     return assistant

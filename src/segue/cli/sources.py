@@ -1,6 +1,7 @@
 """PATH...: files, folders and websites, or one index."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import click
 from segue.assistant import Assistant, Options, assemble
 from segue.documents import Collection, ReadOptions, read_paths
 from segue.errors import InputError
-from segue.index.building import CachedFiles
+from segue.index.building import CachedFiles, open_index
 from segue.index.store import Store, names_an_index, store_at
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Sources:
             )
         return store_at(self.paths[0])
 
-    @property
+    @cached_property
     def files(self) -> CachedFiles:
         return CachedFiles(self.paths, self.options)
 
@@ -55,4 +56,7 @@ class Sources:
         return store.collection() if (store := self.index) else read_paths(self.paths, self.options)
 
     def assistant(self, options: Options) -> Assistant:
-        return Assistant(*assemble((self.index or self.files).open, options))
+        store = self.index
+        return Assistant(
+            *assemble(partial(open_index, store) if store else self.files.open, options)
+        )

@@ -12,11 +12,11 @@ from segue.corrections.likeness import Asking, likeness
 from segue.corrections.synonyms import Synonyms
 from segue.documents.toml_files import read_toml
 from segue.errors import NoPassagesError, SegueError
-from segue.index import lexical
 from segue.index.corpus import Corpus, FilteredCorpus, message_vectors
 from segue.index.encoder import Encoder
 from segue.index.filters import permits
 from segue.index.search import top
+from segue.language.text import word_count, words
 from segue.replying.quoting import ENTRY_WORDS, section_of
 from segue.selection.context import Context
 from segue.types import Passage, Source
@@ -65,10 +65,10 @@ class Corrector:
     ) -> Iterator[tuple[float, int]]:
         """Yields how alike each near wording is, with its correction's place in the file."""
         text = self.synonyms.unified(context.messages[-1].text)
-        if not self._wordings or len(text.split()) > MOST_WORDS:
+        if not self._wordings or word_count(text) > MOST_WORDS:
             return
         asked = [said for role, said in context.messages[:-1] if role == "user"][-1:]
-        before = frozenset(lexical.terms_of(self.synonyms.unified("".join(asked))))
+        before = frozenset(context.index.analyzer.terms(self.synonyms.unified("".join(asked))))
         asking = Asking(text, before, selected, corpus)
         is_seen = np.array([self._is_seen(place, corpus) for place, _ in self._wordings])
         alone = np.where(is_seen, self._vectors @ self._vector(text), -np.inf)
@@ -81,9 +81,9 @@ class Corrector:
                 yield likeness(asking, wording, known, self._vector), place
 
     def has_written(self, reply: str, corpus: FilteredCorpus) -> bool:
-        words = reply.split()
+        said = reply.split()
         return any(
-            each.answer.split() == words and self._is_seen(place, corpus)
+            each.answer.split() == said and self._is_seen(place, corpus)
             for place, each in enumerate(self._corrections)
         )
 
@@ -109,14 +109,9 @@ class Corrector:
 class FollowedFile:
     """The file's latest version that had no mistake."""
 
-    def __init__(self, path: Path, encoder: Encoder) -> None:
-        self._path, self._encoder, self._lock = path, encoder, Lock()
+    def __init__(self, path: Path, encoder: Encoder, corpus: Corpus) -> None:
+        self._path, self._encoder, self._corpus, self._lock = path, encoder, corpus, Lock()
         self._stamp, self._corrector = self._look(), self._read()
-        self._corpus: Corpus | None = None
-
-    def check_against(self, corpus: Corpus) -> None:
-        """Warns of what can have no effect, now and after each change."""
-        self._corpus = corpus
         self._corrector.warn_of_idle(corpus)
 
     def current(self) -> Corrector:
@@ -125,8 +120,7 @@ class FollowedFile:
                 self._stamp = stamp
                 try:
                     self._corrector = self._read()
-                    if self._corpus:
-                        self._corrector.warn_of_idle(self._corpus)
+                    self._corrector.warn_of_idle(self._corpus)
                 except (SegueError, OSError) as error:
                     log.warning("Still using the corrections as they were. %s", error)
             return self._corrector
@@ -142,6 +136,10 @@ class FollowedFile:
         return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def check_file(path: Path) -> None:
+    read_toml(path, CorrectionsFile)
+
+
 def _section(correction: Correction, corpus: Corpus) -> list[Passage]:
     """Returns the start of the section that a correction names, as far as a reply has room."""
     file, _, heading = correction.section.replace("\\", "/").partition("#")
@@ -150,13 +148,13 @@ def _section(correction: Correction, corpus: Corpus) -> list[Passage]:
         index, _ = corpus.match([f"{PurePosixPath(file).stem} {heading}", correction.question])
     except NoPassagesError:
         return []
-    passages, wanted = index.passages, lexical.words(heading)
+    passages, wanted = index.passages, words(heading)
     rows = [row for row, p in enumerate(passages) if f"/{p.file or p.id}".endswith(f"/{file}")]
     if wanted:  # a heading with no text of its own stands for the first section under it
-        titled = [row for row in rows if lexical.words(passages[row].title) == wanted]
-        rows = titled or [row for row in rows if wanted in map(lexical.words, passages[row].topic)]
+        titled = [row for row in rows if words(passages[row].title) == wanted]
+        rows = titled or [row for row in rows if wanted in map(words, passages[row].topic)]
     if not rows:
         return []
     section = [passages[row] for row in section_of(passages, rows[0])]
-    lengths = np.cumsum([len(passage.text.split()) for passage in section])
+    lengths = np.cumsum([word_count(passage.text) for passage in section])
     return section[: max(int((lengths <= ENTRY_WORDS).sum()), 1)]

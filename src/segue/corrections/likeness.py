@@ -6,23 +6,22 @@ if the words in which the two differ do not tell things apart.
 
 import re
 from collections.abc import Callable, Iterable
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
-from segue.index import lexical
 from segue.index.corpus import Corpus
 from segue.index.encoder import Floats
-from segue.selection.features import ASKING
+from segue.language.analysis import ENGLISH, Analyzer
+from segue.language.text import logograms, words
 from segue.types import Passage
 
 _WORD = re.compile(r"[^\W_]+")
 _WITHIN_SENTENCE = re.compile(r"(?<=[^\s.?!:])\s+\W?([^\W_]+)")
-_NEGATION = re.compile(r"\b(?:not|no|never|without|cannot)\b|n['\u2019]t\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d|^(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)$")
 _PREFIX = re.compile(r"^(?:un|dis|de|non|en|in|im|ex|up|down|re)(?=.{4})")
 _CONTRASTS = [
-    set(words.split())
-    for words in (
+    set(contrast.split())
+    for contrast in (
         *("when where who why", "when how who why", "on off", "before after", "in out"),
         *("add remove", "open close", "start stop", "show hide", "first last", "more less"),
         *("minimum maximum", "min max", "increase decrease", "create delete", "buy sell"),
@@ -44,61 +43,64 @@ def likeness(asking: Asking, question: str, known: str, vector: Callable[[str], 
 
     `known` is all else that the owner wrote for this question: the message may use its names.
     """
-    text, own = asking.text, set(lexical.terms_of(asking.text))
-    missing = set(lexical.terms_of(question)) - own
-    added = own - set(lexical.terms_of(f"{question} {known}"))
     index, [match] = asking.corpus.match([question])
-    heads_own, heads_other = map(_heading_terms, (asking.passage, index.passages[match.best]))
+    analyzer, terms_of = index.analyzer, index.analyzer.terms
+    text, own = asking.text, set(terms_of(asking.text))
+    missing = set(terms_of(question)) - own
+    added = own - set(terms_of(f"{question} {known}"))
+    heads_own, heads_other = (
+        set(terms_of(" ".join([*passage.topic, passage.title])))
+        for passage in (asking.passage, index.passages[match.best])
+    )
     # A follow-up leaves out what goes without saying. A passage's mere mention of what heads
     # another, as in "unlike the Mini", does not make that the subject.
-    mentioned = set(lexical.terms_of(asking.passage.text)) - heads_other
+    mentioned = set(terms_of(asking.passage.text)) - heads_other
     understood = missing & (asking.before | heads_own | mentioned)
     if (
-        (missing - understood) & _names(question)
-        or added & _names(text)
+        (missing - understood) & _names(question, analyzer)
+        or added & _names(text, analyzer)
         or (added & (heads_own - heads_other) and missing & (heads_other - heads_own))
-        or _are_opposed(text, question)
+        or _are_opposed(text, question, analyzer)
     ):
         return 0.0
-    is_fragment = ASKING.isdisjoint(lexical.words(text)) and not own <= asking.before
+    is_fragment = (
+        all(locale.question_words.isdisjoint(words(text)) for locale in analyzer.locales)
+        and not own <= asking.before
+    )
     if is_fragment and missing and missing <= understood and missing & asking.before and not added:
         return 1.0  # such as "And the Mini?"
     whole = float(vector(text) @ vector(question))
-    shortened = _without(question, understood)
-    if not (understood and lexical.terms_of(shortened)):
+    shortened = _without(question, understood, analyzer)
+    if not (understood and terms_of(shortened)):
         return whole
-    supplied = (
-        word for word in _WORD.findall(question) if understood & set(lexical.terms_of(word))
-    )
+    supplied = (word for word in _WORD.findall(question) if understood & set(terms_of(word)))
     completed = " ".join([text, *supplied])
     both = vector(text) @ vector(shortened) + vector(completed) @ vector(question)
     return max(whole, float(both) / 2)
 
 
-def _heading_terms(passage: Passage) -> set[str]:
-    return set(lexical.terms_of(" ".join([*passage.topic, passage.title])))
-
-
-def _without(text: str, terms: set[str]) -> str:
-    kept = _WORD.sub(lambda word: word[0] * terms.isdisjoint(lexical.terms_of(word[0])), text)
+def _without(text: str, terms: set[str], analyzer: Analyzer) -> str:
+    kept = _WORD.sub(lambda word: word[0] * terms.isdisjoint(analyzer.terms(word[0])), text)
     return " ".join(kept.split())
 
 
-def _names(text: str) -> set[str]:
+def _names(text: str, analyzer: Analyzer) -> set[str]:
     """Returns the terms of numbers and codes, and of words that have a capital without need."""
     later = _WITHIN_SENTENCE.findall(text)
     capitalised = [word for word in later if not word.islower()]
-    is_heading = all(word in capitalised or word in lexical.STOP_WORDS for word in later)
-    numbered = [word for word in lexical.words(text) if _NUMBER.search(word)]
+    is_heading = all(word in capitalised or word in analyzer.stop_words for word in later)
+    numbered = [word for word in words(text) if _NUMBER.search(word)]
     is_shouted = is_heading and len(capitalised) > 3
-    return set(lexical.terms_of(" ".join(numbered + capitalised * (not is_shouted))))
+    return set(analyzer.terms(" ".join(numbered + capitalised * (not is_shouted))))
 
 
-def _are_opposed(one: str, other: str) -> bool:
-    if bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)):
+def _are_opposed(one: str, other: str, analyzer: Analyzer) -> bool:
+    own, others = set(words(one)), set(words(other))
+    negations = frozenset().union(*(locale.negations for locale in analyzer.locales))
+    is_negated = (not negations.isdisjoint(chain(s, *map(logograms, s))) for s in (own, others))
+    if next(is_negated) != next(is_negated):
         return True
-    words, others = set(lexical.words(one)), set(lexical.words(other))
-    only, only_other = words - others, others - words
+    only, only_other = own - others, others - own
     if any(contrast & only and contrast & only_other for contrast in _CONTRASTS):
         return True
     return any(
@@ -107,6 +109,6 @@ def _are_opposed(one: str, other: str) -> bool:
     )
 
 
-def _roots(words: Iterable[str]) -> list[tuple[list[str], list[str]]]:
+def _roots(own: Iterable[str]) -> list[tuple[list[str], list[str]]]:
     """Returns each word's stem, with and without a prefix such as "un"."""
-    return [(lexical.terms([word]), lexical.terms([_PREFIX.sub("", word)])) for word in words]
+    return [(ENGLISH.stems([word]), ENGLISH.stems([_PREFIX.sub("", word)])) for word in own]

@@ -1,10 +1,11 @@
 """Words and phrases that the owner says mean the same."""
 
-import re
 from collections.abc import Sequence
 
-from segue.index import lexical
+import regex
+
 from segue.index.corpus import Corpus
+from segue.language.text import SPACED_LETTER
 from segue.selection.context import Context, read_context
 
 
@@ -12,8 +13,9 @@ class Synonyms:
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         self._groups = {_key(phrase): group for group in groups for phrase in group}
         longest_first = sorted(self._groups, key=len, reverse=True)
-        either = "|".join(r"\s+".join(map(re.escape, key.split())) for key in longest_first)
-        self._pattern = re.compile(rf"(?<!\w)({either or '(?!)'})(?:e?s)?(?!\w)", re.IGNORECASE)
+        either = "|".join(r"\s+".join(map(regex.escape, key.split())) for key in longest_first)
+        whole = rf"(?<!{SPACED_LETTER})({either or '(?!)'})(?:e?s)?(?!{SPACED_LETTER})"
+        self._pattern = regex.compile(whole, regex.IGNORECASE | regex.V1)
 
     def unified(self, text: str) -> str:
         """Returns the text with each synonym replaced by the first of its list."""
@@ -36,9 +38,9 @@ class Synonyms:
         index, [match] = corpus.match([" ".join(phrases)])
         unseen = index.tables.terms.unseen(match.terms)
 
-        def reworded(found: re.Match[str]) -> str:
+        def reworded(found: regex.Match[str]) -> str:
             used = [
-                each for each in self._group(found) if unseen.isdisjoint(lexical.terms_of(each))
+                each for each in self._group(found) if unseen.isdisjoint(index.analyzer.terms(each))
             ]
             others = [each for each in used if _key(each) != _key(found[1])]
             first, *rest = others if others and others == used else [found[0], *others]
@@ -46,7 +48,7 @@ class Synonyms:
 
         return self._pattern.sub(reworded, text)
 
-    def _group(self, found: re.Match[str]) -> Sequence[str]:
+    def _group(self, found: regex.Match[str]) -> Sequence[str]:
         return self._groups.get(_key(found[1]), [found[0]])
 
 

@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 from segue.documents.links import LINK, is_only_links, unlinked
 from segue.documents.parts import FOLD_LEVEL, Block, Entry, Heading, Part
+from segue.language.text import word_count
 
 INDEX_PAGES = {"index", "readme", "summary", "sidebar", "navbar", "toc", "sitemap", "contents"}
 # A page is a menu if this share of its text is lists of links.
@@ -61,7 +62,7 @@ def _is_menu_page(listed: str, parts: Sequence[Part], name: str) -> bool:
 def _lead_in_words(part: Part) -> int:
     """Returns the length of a text that ends in a colon, and 0 for any other part."""
     text = part.text.rstrip("*_ \n") if isinstance(part, Block) else ""
-    return len(text.split()) if text.endswith(":") else 0
+    return word_count(text) if text.endswith(":") else 0
 
 
 def _is_label(part: Part, after_menu: Sequence[Part]) -> bool:

@@ -6,16 +6,16 @@ from itertools import groupby, pairwise
 
 from segue.documents.parts import Block
 from segue.documents.sentences import sentence_spans
+from segue.language.text import word_count
 
 PASSAGE_WORDS = 130  # with its headings, about what the encoder reads
 LONGEST_UNIT_WORDS = 3 * PASSAGE_WORDS  # up to here a list or a table stays whole
 LONGEST_CODE_WORDS = 5 * PASSAGE_WORDS
 WORD_CHARACTERS = 16  # longer words count as several, so that text with no spaces is cut too
 
-_UNSPACED_LETTER = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, kana, Han
 _FENCED = re.compile(r"( *(`{3,}|~{3,}).{0,40}\n)((?s:.*)\n)( *\2)\s*")
 _MARKER = r"(?:[-*+]|\d+[.)])(?= )"
-_LEAD_IN_END = re.compile(r":[*_ ]*(?:\[\w{1,20}\])*\s*\Z")  # a footnote's mark may follow
+_LEAD_IN_END = re.compile(r"[:\uff1a][*_ ]*(?:\[\w{1,20}\])*\s*\Z")  # a footnote's mark may follow
 _LAST_LABEL = re.compile(r"(?:\A|(?<=\n\n))\*\*[^*\n]{1,150}(?<![.!。])\*\*:?\s*\Z")
 _NUMBERED = re.compile(r"\s*(\d{1,4})[.)] ")
 
@@ -138,7 +138,12 @@ def _cut_at(text: str, cuts: Sequence[Callable[[str], list[str]]]) -> list[str]:
 def _sentences(text: str) -> list[str]:
     # With its marker, an item of a list would count as one sentence.
     unlisted = re.sub(rf"\A\s*{_MARKER}", lambda marker: "X" * len(marker[0]), text)
-    starts = [span.start for span in sentence_spans(unlisted)[1:]]
+    spans = sentence_spans(unlisted)
+    starts = [  # a bare number, as "**4." is, belongs to what follows
+        span.start
+        for before, span in pairwise(spans)
+        if any(map(str.isalpha, unlisted[before.start : before.stop]))
+    ]
     return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
 
 
@@ -161,6 +166,4 @@ def _join(pieces: Iterable[str], limit: int = PASSAGE_WORDS) -> Iterator[str]:
 
 
 def _words(text: str) -> float:
-    """Returns a text's size in words. Three letters of a script with no spaces count as two."""
-    unspaced = 0 if text.isascii() else len(_UNSPACED_LETTER.findall(text))
-    return max(len(text.split()) + unspaced * 2 / 3, len(text) / WORD_CHARACTERS)
+    return max(word_count(text), len(text) / WORD_CHARACTERS)

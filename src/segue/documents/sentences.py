@@ -2,6 +2,9 @@
 
 import sentencex
 
+from segue.language.identification import language_of
+from segue.language.text import has_only_ascii_letters
+
 WINDOW_CHARACTERS = 4000  # the library's time can grow with the square of a paragraph's length
 
 
@@ -13,9 +16,10 @@ def sentence_spans(text: str) -> list[range]:
     """
     spans: list[range] = []
     at = 0
+    language = "en" if has_only_ascii_letters(text) else language_of(text) or "en"
     while at < len(text):
         window = text[at : at + WINDOW_CHARACTERS]
-        sentences = sentencex.get_sentence_boundaries("en", window)
+        sentences = sentencex.get_sentence_boundaries(language, window)
         if at + len(window) < len(text) and len(sentences) > 1:
             window = window[: sentences.pop()["start_index"] or None]  # it may run on
         for sentence in sentences:

@@ -9,11 +9,14 @@ from typing import Self
 
 from segue.documents import Collection, ReadOptions, read_paths
 from segue.documents.loaders.paths import local_paths, nothing_in
-from segue.errors import InputError, MissingPathError, SegueError, WebsiteError
+from segue.errors import InputError, MissingPathError, PretrainedError, SegueError, WebsiteError
+from segue.index.choice import ChooseEncoder, EncoderChoice
 from segue.index.corpus import Corpus, LoadedCorpus
 from segue.index.encoder import Encoder
+from segue.index.search import check
 from segue.index.store import Store, cached_index, store_at
 from segue.inputs import is_web_address
+from segue.types import Passage
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -50,7 +53,7 @@ class Summary:
 
 
 def update_index(
-    store: Store, paths: Paths, options: ReadOptions, encoder: Encoder, *, forget: bool = False
+    store: Store, paths: Paths, options: ReadOptions, choose: ChooseEncoder, *, forget: bool = False
 ) -> Summary:
     """Makes the store hold what is under the paths. It adds its own options, unless `forget`."""
     if any("://" in os.fspath(path) and not is_web_address(path) for path in paths):
@@ -66,8 +69,19 @@ def update_index(
             )
         return read_paths(paths, options.over(remembered), earlier.documents)
 
-    collection, embedded = store.update(read, encoder)
+    collection, embedded = store.update(read, choose)
     return Summary.of(collection, str(store), embedded)
+
+
+def open_index(store: Store, choice: EncoderChoice) -> tuple[Corpus, Encoder]:
+    encoder = choice.load(store.encoder_name())
+    return store.open(encoder), encoder
+
+
+def open_passages(passages: Sequence[Passage], choice: EncoderChoice) -> tuple[Corpus, Encoder]:
+    check(passages)
+    encoder = choice.for_passages(passages)
+    return LoadedCorpus.of(passages, encoder), encoder
 
 
 class CachedFiles:
@@ -75,28 +89,35 @@ class CachedFiles:
 
     def __init__(self, paths: Paths, options: ReadOptions) -> None:
         self._paths, self._options = list(paths), options
+        self._choice = EncoderChoice()
 
-    def open(self, encoder: Encoder) -> Corpus:
+    def open(self, choice: EncoderChoice) -> tuple[Corpus, Encoder]:
+        self._choice = choice
         try:
-            if not (summary := self.update(encoder)).passages:
+            summary = self._update(lambda _, passages: choice.for_passages(passages))
+            if not summary.passages:
                 raise nothing_in(self._paths, Collection(left_out=summary.left_out))
-            return self._store().open(encoder)
+            return open_index(self._store(), choice)
         except WebsiteError as error:
             with suppress(SegueError, OSError):  # unless the site was never read
-                corpus = self._store().open(encoder)
+                opened = open_index(self._store(), choice)
                 log.warning("%s Answering from the site as it last was.", error)
-                return corpus
+                return opened
             raise
-        except (InputError, MissingPathError):
+        except (InputError, MissingPathError, PretrainedError):
             raise
         except (SegueError, OSError) as error:
             log.warning("The cache cannot be used, so every run will embed the files: %s", error)
-            return LoadedCorpus.of(read_paths(self._paths, self._options).passages, encoder)
+            return open_passages(read_paths(self._paths, self._options).passages, choice)
 
-    def update(self, encoder: Encoder) -> Summary:
-        return update_index(self._store(), self._paths, self._options, encoder, forget=True)
+    def update(self) -> Summary:
+        """Brings the cache in line with the files, and keeps the encoder that it has."""
+        return self._update(lambda *_: self._choice.load(self._store().encoder_name()))
+
+    def _update(self, choose: ChooseEncoder) -> Summary:
+        return update_index(self._store(), self._paths, self._options, choose, forget=True)
 
     def _store(self) -> Store:
         # Not resolved: if a link to the current release is moved, the index must follow it.
         whole = [path.absolute() for path in local_paths(self._paths)]
-        return store_at(cached_index((self._paths, whole, self._options)))
+        return store_at(cached_index((self._paths, whole, self._options, self._choice.name)))

@@ -13,6 +13,7 @@ from segue.index.encoder import Encoder, Floats
 from segue.index.filters import EVERYTHING, Filter, permits
 from segue.index.search import Index, Match
 from segue.index.subset import MetadataIndex, subset_of
+from segue.language.text import word_count
 from segue.types import Passage
 
 GIST_WORDS = 96
@@ -96,7 +97,7 @@ class LoadedCorpus:
 
     @classmethod
     def of(cls, passages: Sequence[Passage], encoder: Encoder) -> Self:
-        return cls(Index.of(passages, encoder.embed), encoder)
+        return cls(Index.encoded(passages, encoder), encoder)
 
     def match(
         self, texts: Sequence[str], least: int = 0, where: Filter = EVERYTHING
@@ -152,7 +153,9 @@ def message_vectors(encoder: Encoder) -> Callable[[str], Floats]:
 
 def gist(text: str) -> str:
     """What the encoder reads: both ends of a long message, where its question usually is."""
-    words = text.split()
-    if len(words) <= GIST_WORDS:
+    if (size := word_count(text)) <= GIST_WORDS:
         return text
+    if size > len(words := text.split()):  # its script does not part words
+        half = len(text) * GIST_WORDS // size // 2
+        return f"{text[:half]} {text[-half:]}"
     return " ".join(words[: GIST_WORDS // 2] + words[-GIST_WORDS // 2 :])

@@ -1,7 +1,5 @@
 """all-MiniLM-L6-v2 on onnxruntime: texts in, unit vectors out."""
 
-import errno
-import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,36 +10,38 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from segue.errors import SegueError
+from segue.errors import PretrainedError
+from segue.index.hub import Published
 from segue.index.runtime import start_session
 from segue.inputs import path_of, well_formed
+from segue.language.analysis import ENGLISH, Analyzer
 from segue.progress import progress
+from segue.types import Passage
 
 Floats = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Floats]
 
-NAME = "all-MiniLM-L6-v2"
-REPOSITORY = f"Xenova/{NAME}"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the weights that the models were trained on
+MINILM = Published("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
 DIMENSIONS = 384
 MAX_TOKENS = 256  # the length that the model's authors use
 MAX_CHARACTERS = 16 * MAX_TOKENS  # spares the tokenizer text that would be cut anyway
 BATCH_TOKENS = 1024
 TOKENIZED_AT_ONCE = 8192
-DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Encoder:
+    name = MINILM.name
+
     def __init__(self, model: Path, tokenizer: Path) -> None:
         try:
             self._session = start_session(model)
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # neither library has a narrower base class
-            raise SegueError(
+            raise PretrainedError(
                 f"The encoder in {tokenizer.parent} is damaged: delete it and download it again."
             ) from error
         if self._session.get_outputs()[0].shape[-1] != DIMENSIONS:
-            raise SegueError(f"The model in {tokenizer.parent} is not {NAME}.")
+            raise PretrainedError(f"The model in {tokenizer.parent} is not {self.name}.")
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
@@ -69,6 +69,10 @@ class Encoder:
         """Whether a word in lower case is common enough to be one token."""
         return self._tokenizer.token_to_id(word) is not None
 
+    def analyzer_for(self, passages: Sequence[Passage]) -> Analyzer:
+        """The stems and stop words that go with its vectors."""
+        return ENGLISH
+
     def _tokens(self, text: str) -> list[int]:
         readable = well_formed(text[:MAX_CHARACTERS])
         tokens: list[int] = self._tokenizer.encode(readable).ids
@@ -87,7 +91,7 @@ class Encoder:
 
 
 def load_encoder(folder: str | os.PathLike[str] | None = None) -> Encoder:
-    """The encoder in `folder`, else in $SEGUE_ENCODER, else the hub's, which is fetched once."""
+    """The English one: from `folder`, else $SEGUE_ENCODER, else the hub, which is asked once."""
     folder = folder or os.environ.get("SEGUE_ENCODER")
     return _load(*(_files_in(path_of(folder)) if folder else _files_from_hub()))
 
@@ -102,40 +106,22 @@ def _files_in(folder: Path) -> tuple[Path, Path]:
     for model in (folder / "onnx" / "model.onnx", folder / "model.onnx"):
         if model.is_file() and tokenizer.is_file():
             return model, tokenizer
-    raise SegueError(
+    raise PretrainedError(
         f"The encoder folder {folder} must hold tokenizer.json and model.onnx, "
-        f"from https://huggingface.co/{REPOSITORY}."
+        f"from https://huggingface.co/{MINILM.repository}."
     )
 
 
 def _files_from_hub() -> tuple[Path, Path]:
-    return _fetch("onnx/model.onnx"), _fetch("tokenizer.json")
-
-
-def _fetch(name: str) -> Path:
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
-        return Path(cached)
-    # The hub warns of each retry; a failure is better told once, below.
-    hub_log = logging.getLogger("huggingface_hub")
-    level = hub_log.level
-    hub_log.setLevel(logging.ERROR)
-    try:
-        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
-    except Exception as error:  # the hub passes on its HTTP client's errors, which vary by release
-        if isinstance(error, OSError) and (error.filename or error.errno in DISK_IS_FULL):
-            raise SegueError(
-                f"Could not save the encoder in {constants.HF_HUB_CACHE} ({error.strerror}): "
-                f"set HF_HOME to a folder that you can write to."
-            ) from error
-        raise SegueError(
-            f"Could not download the encoder: connect to the internet once, or put tokenizer.json "
-            f"and onnx/model.onnx from https://huggingface.co/{REPOSITORY} in a folder and name "
-            f"it with --encoder or SEGUE_ENCODER."
-        ) from error
-    finally:
-        hub_log.setLevel(level)
+    otherwise = (
+        f"put tokenizer.json and onnx/model.onnx from https://huggingface.co/{MINILM.repository} "
+        f"in a folder and name it with --encoder or SEGUE_ENCODER"
+    )
+    model, tokenizer = (
+        MINILM.fetch(file, "the encoder", otherwise)
+        for file in ("onnx/model.onnx", "tokenizer.json")
+    )
+    return model, tokenizer
 
 
 def _batches_of_one_length(tokens: list[list[int]]) -> list[list[int]]:

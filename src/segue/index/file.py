@@ -15,11 +15,12 @@ import numpy as np
 
 from segue.documents.collection import Collection, ReadOptions
 from segue.errors import InputError
-from segue.index import arrays, lexical, stored
-from segue.index.encoder import DIMENSIONS, NAME, Encoder, Floats
+from segue.index import arrays, stored
+from segue.index.encoder import DIMENSIONS, MINILM, Encoder, Floats
 from segue.index.search import TABLES_VERSION, Index, Tables
 from segue.index.stored import DamagedIndexError
 from segue.index.vectors import digest
+from segue.language.analysis import ENGLISH, Analyzer
 from segue.types import Document, Passage
 
 FORMAT = 3
@@ -49,9 +50,16 @@ class IndexFile:
         if not (self._is_sound_format_2() if self._format == 2 else self._is_sound()):
             raise DamagedIndexError(path)
 
-    def check(self, encoder: Encoder) -> None:
+    def made_with(self) -> tuple[str, bytes]:
+        """Returns the encoder's name, and its probe."""
         [(probe,)] = self._db.execute("SELECT probe FROM encoder")
-        stored.check_encoder(probe, encoder, str(self._path))
+        return MINILM.name if self._format == 2 else encoder_name_in(self._db), probe
+
+    def analyzer(self) -> Analyzer:
+        if self._format == 2:
+            return ENGLISH
+        [(languages,)] = self._db.execute("SELECT language FROM encoder")
+        return Analyzer.named(languages)
 
     def is_current(self) -> bool:
         """Returns whether its tables are those that this segue would make."""
@@ -71,14 +79,16 @@ class IndexFile:
 
     def index(self, encoder: Encoder) -> Index | None:
         """Returns None if it has no passages."""
-        self.check(encoder)
+        stored.check_encoder(*self.made_with(), encoder, str(self._path))
         if not (passages := self._passages()):
             return None
         if self.is_current():
             tables = arrays.read(self._db, "tables", Tables)
-            return Index(passages, tables, arrays.read(self._db, "vectors"))
+            return Index(passages, tables, arrays.read(self._db, "vectors"), self.analyzer())
         known = self.vectors()
-        return Index.of(passages, lambda texts: stacked(texts, known, encoder.embed_one))
+        return Index.of(
+            passages, lambda texts: stacked(texts, known, encoder.embed_one), self.analyzer()
+        )
 
     def vectors(self) -> dict[bytes, Floats]:
         """Returns them by the digest of their text."""
@@ -126,6 +136,7 @@ def write_index(
     texts: Sequence[str],
     vectors: Floats,
     encoder: Encoder,
+    analyzer: Analyzer,
 ) -> None:
     """Writes an index in place of all that the database held."""
     query = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view')"
@@ -141,7 +152,7 @@ def write_index(
 
     db.execute("INSERT INTO tables_version VALUES (?)", (TABLES_VERSION,))
     probe = stored.probe_of(encoder)
-    db.execute("INSERT INTO encoder VALUES (?, ?, ?)", (NAME, lexical.LANGUAGE, probe))
+    db.execute("INSERT INTO encoder VALUES (?, ?, ?)", (encoder.name, str(analyzer), probe))
     db.execute("INSERT INTO collection VALUES (?, ?)", (stored.notes_json(collection), options))
     documents = (stored.document_json(*named) for named in collection.documents.items())
     db.executemany("INSERT INTO documents VALUES (NULL, ?)", zip(documents))
@@ -152,6 +163,11 @@ def write_index(
         if value is not None:
             arrays.write(db, name, value)
     db.execute("INSERT INTO checksum VALUES (?)", (checksum_of(db),))
+
+
+def encoder_name_in(db: sqlite3.Connection) -> str:
+    [(name,)] = db.execute("SELECT name FROM encoder")
+    return str(name)
 
 
 def checksum_of(db: sqlite3.Connection) -> int:

@@ -1,8 +1,5 @@
-"""Words, phrases and letter groups of a text, and inverted indexes that score them."""
+"""Phrases and letter groups of a text, and inverted indexes that score them."""
 
-import re
-import threading
-import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,47 +9,11 @@ from itertools import compress, count, pairwise
 from typing import Self
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
 from segue.index.encoder import Floats
 
 K1, B = 1.2, 0.75  # BM25's usual settings
-LANGUAGE = "en"  # of the stems and the stop words
-STEMMER_VERSION = Stemmer.version()
-
-_WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile(r"[\u0300-\u036f]")
-_per_thread = threading.local()  # a stemmer must not be shared between threads
-
-# fmt: off
-STOP_WORDS = frozenset([
-    "a", "about", "also", "am", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by",
-    "can", "could", "d", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her",
-    "him", "his", "how", "i", "if", "in", "is", "it", "its", "just", "know", "ll", "m", "me", "my",
-    "no", "of", "ok", "okay", "on", "or", "our", "please", "re", "s", "she", "should", "so", "t",
-    "tell", "thank", "thanks", "that", "the", "their", "them", "then", "there", "these", "they",
-    "this", "those", "to", "ve", "was", "we", "were", "what", "when", "where", "which", "who",
-    "why", "will", "with", "would", "yes", "you", "your",
-])
-# fmt: on
-
-
-def words(text: str) -> list[str]:
-    """Lower case and without accents, so that "Café" meets "cafe"."""
-    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text).lower()))
-
-
-def terms(text_words: Iterable[str]) -> list[str]:
-    """The stems of the words that carry content."""
-    if not hasattr(_per_thread, "stemmer"):
-        _per_thread.stemmer = Stemmer.Stemmer(LANGUAGE)
-    stems: list[str] = _per_thread.stemmer.stemWords([w for w in text_words if w not in STOP_WORDS])
-    return stems
-
-
-def terms_of(text: str) -> list[str]:
-    return terms(words(text))
 
 
 def phrases(text_terms: Sequence[str]) -> list[str]:

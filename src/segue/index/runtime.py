@@ -2,15 +2,20 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def start_session(model: Path, *, may_use_gpu: bool = True) -> Any:
+def start_session(
+    model: Path, *, may_use_gpu: bool = True, weights: Mapping[str, np.ndarray] | None = None
+) -> Any:
+    """`weights` are those that the model's file only names."""
     # onnxruntime reports its use to Microsoft, unless this is set before it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -22,6 +27,9 @@ def start_session(model: Path, *, may_use_gpu: bool = True) -> Any:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Left to itself it would count the host's cores, and pin a thread to each.
     options.intra_op_num_threads = thread_count()
+    if weights:
+        values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
+        options.add_external_initializers(list(weights), values)
     wanted = ["CUDAExecutionProvider"] * may_use_gpu + ["CPUExecutionProvider"]
     providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
     return onnxruntime.InferenceSession(model, options, providers=providers)

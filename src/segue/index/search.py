@@ -13,13 +13,15 @@ from segue.batching import chunks
 from segue.documents.links import is_only_links, without_addresses
 from segue.errors import InputError, NoPassagesError
 from segue.index import lexical
-from segue.index.encoder import Embed, Floats
+from segue.index.encoder import Embed, Encoder, Floats
 from segue.index.lexical import Postings
 from segue.index.outline import DEPTH, Outline, Rows, outline_of
+from segue.language.analysis import ENGLISH, STEMMER_VERSION, Analyzer
+from segue.language.text import is_question, words
 from segue.progress import progress
 from segue.types import Passage
 
-TABLES_VERSION = f"2, stems of {lexical.STEMMER_VERSION}"
+TABLES_VERSION = f"3, stems of {STEMMER_VERSION}"
 LEXICAL_WEIGHT = 0.3  # of BM25, relative to its best, beside the cosine
 LEADERS = 100
 GROUPS_PER_PLACE = 16
@@ -98,33 +100,41 @@ class Tables:
 
 
 class Index:
-    def __init__(self, passages: Sequence[Passage], tables: Tables, vectors: Floats) -> None:
+    def __init__(
+        self, passages: Sequence[Passage], tables: Tables, vectors: Floats, analyzer: Analyzer
+    ) -> None:
         """`vectors` are those of the passages, and then those of the labels."""
         self.passages, self.tables, self.outline = passages, tables, tables.outline
+        self.analyzer = analyzer
         self.vectors, self.label_vectors = np.split(vectors, [len(passages)])
         self.titles = Labels(tables.title_labels, self.label_vectors)
         self.names = Labels(tables.name_labels, self.label_vectors)
 
     @classmethod
-    def of(cls, passages: Sequence[Passage], embed: Embed) -> Self:
-        tables, texts = tabulate(passages)
+    def of(cls, passages: Sequence[Passage], embed: Embed, analyzer: Analyzer = ENGLISH) -> Self:
+        tables, texts = tabulate(passages, analyzer)
         vectors = embed(texts)
         vectors[len(passages)] = 0  # the empty label
-        return cls(list(passages), tables, vectors)
+        return cls(list(passages), tables, vectors, analyzer)
+
+    @classmethod
+    def encoded(cls, passages: Sequence[Passage], encoder: Encoder) -> Self:
+        check(passages)
+        return cls.of(passages, encoder.embed, encoder.analyzer_for(passages))
 
     def __len__(self) -> int:
         return len(self.passages)
 
     def match(self, text: str, vector: Floats) -> Match:
-        words, tables = lexical.words(text), self.tables
-        terms = lexical.terms(words)
+        said, tables = words(text), self.tables
+        terms = self.analyzer.stems(said)
         in_text, in_title = tables.terms.find(terms), tables.title_terms.find(terms)
         in_phrases = tables.phrases.find(lexical.phrases(terms))
         dense, bm25 = self.vectors @ vector, in_text.bm25()
         hybrid = dense + LEXICAL_WEIGHT * bm25 / (bm25.max() + 1)
         return Match(
             vector=vector,
-            words=words,
+            words=said,
             terms=terms,
             unseen_share=in_text.unseen_share,
             best=int(hybrid.argmax()),
@@ -137,7 +147,7 @@ class Index:
             title_held=in_title.share_of_text(),
             held_by_title=in_title.share_of_query(),
             name_coverage=tables.name_terms.find(terms).share_of_text(),
-            name_letter_coverage=tables.name_letters.find(lexical.trigrams(words)).share_of_text(),
+            name_letter_coverage=tables.name_letters.find(lexical.trigrams(said)).share_of_text(),
             subject_best=self.outline.best(hybrid),
             subject_mean=self.outline.mean(dense),
         )
@@ -157,7 +167,7 @@ class Labels:
         return vectors
 
 
-def tabulate(passages: Sequence[Passage]) -> tuple[Tables, list[str]]:
+def tabulate(passages: Sequence[Passage], analyzer: Analyzer) -> tuple[Tables, list[str]]:
     """With the texts whose vectors an index needs."""
     check(passages)
     outline, names = outline_of(passages)
@@ -168,17 +178,17 @@ def tabulate(passages: Sequence[Passage]) -> tuple[Tables, list[str]]:
     with progress("Indexing", len(texts), "passages") as bar:
         terms: list[list[str]] = []
         for some in chunks(texts, 1000):
-            terms += map(lexical.terms_of, some)
+            terms += map(analyzer.terms, some)
             bar.update(len(some))
         tables = Tables(
             outline=outline,
             terms=Postings.of(terms),
             phrases=Postings.of(map(lexical.phrases, terms)),
-            title_terms=Postings.of(map(lexical.terms_of, titles)),
-            name_terms=Postings.of(map(lexical.terms_of, names)),
-            name_letters=Postings.of(lexical.trigrams(lexical.words(name)) for name in names),
+            title_terms=Postings.of(map(analyzer.terms, titles)),
+            name_terms=Postings.of(map(analyzer.terms, names)),
+            name_letters=Postings.of(lexical.trigrams(words(name)) for name in names),
             is_only_heading=np.array([_says_nothing(passage) for passage in passages]),
-            is_titled_by_question=np.array([title.rstrip().endswith("?") for title in titles]),
+            is_titled_by_question=np.array([is_question(title) for title in titles]),
             title_labels=title_labels,
             name_labels=name_labels,
         )

@@ -8,9 +8,10 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -18,18 +19,27 @@ from segue.documents.collection import Collection
 from segue.errors import MissingPathError, NoPassagesError, SegueError
 from segue.index import file as index_file
 from segue.index import permissions
+from segue.index.choice import ChooseEncoder
 from segue.index.corpus import Corpus, LoadedCorpus
-from segue.index.encoder import Encoder, Floats
+from segue.index.encoder import MINILM, Encoder, Floats
 from segue.index.file import IndexFile, is_index, not_an_index
 from segue.index.filters import EVERYTHING, Filter
+from segue.index.multilingual import GRANITE
 from segue.index.search import Index, Match, tabulate
-from segue.index.stored import PROBE, DamagedIndexError, Read, is_probe_of, is_same
+from segue.index.stored import PROBE, DamagedIndexError, Read, check_encoder, is_probe_of, is_same
 from segue.index.vectors import VectorCache, digest
 from segue.types import Passage
 
 RETRY_PAUSE = 20  # times as long as a failed load took, so that turns seldom wait for one
 
 log = logging.getLogger(__name__)
+
+
+class _Earlier(NamedTuple):
+    collection: Collection
+    vectors: dict[bytes, Floats]
+    is_current: bool = False  # whether this segue would store it the same
+    made_with: tuple[str, bytes] | None = None  # the encoder's name, and its probe
 
 
 class SQLiteStore:
@@ -39,11 +49,17 @@ class SQLiteStore:
     def __str__(self) -> str:
         return str(self.path)
 
-    def update(self, read: Read, encoder: Encoder) -> tuple[Collection, int]:
+    def update(self, read: Read, choose: ChooseEncoder) -> tuple[Collection, int]:
         self._exists()  # a stranger's file is refused before anything is put beside it
         with self._locked():
-            earlier, known, is_current = self._earlier(encoder)
+            earlier, known, is_current, made_with = self._earlier()
             collection = read(earlier)
+            recorded = made_with[0] if made_with and known else None
+            encoder = choose(recorded, collection.passages)
+            if made_with and made_with[0] == encoder.name:
+                check_encoder(*made_with, encoder, str(self))
+            else:
+                known, is_current = {}, False
             if is_current and is_same(collection, earlier):
                 self._discard_draft()
                 permissions.narrow(self.path, collection.groups)
@@ -54,6 +70,14 @@ class SQLiteStore:
         with self._reading() as file:
             return file.collection()
 
+    def encoder_name(self) -> str:
+        with suppress(sqlite3.Error, ValueError):  # opening it will tell what is wrong
+            if index_file.has_header(self.path):
+                with closing(sqlite3.connect(self.path)) as db:
+                    if (name := index_file.encoder_name_in(db)) == GRANITE.name:
+                        return name
+        return MINILM.name
+
     def open(self, encoder: Encoder) -> Corpus:
         return FollowingCorpus(self, encoder)
 
@@ -63,21 +87,22 @@ class SQLiteStore:
             index = file.index(encoder)
         return LoadedCorpus(index, encoder) if index else None
 
-    def _earlier(self, encoder: Encoder) -> tuple[Collection, dict[bytes, Floats], bool]:
-        """Returns what is stored, its vectors, and whether this segue would store it the same."""
+    def _earlier(self) -> _Earlier:
         if not self._exists():
-            return Collection(), {}, False
+            return _Earlier(Collection(), {})
         try:
             with self._reading() as file:
-                file.check(encoder)
-                return file.collection(), file.vectors(), file.is_current()
+                return _Earlier(
+                    file.collection(), file.vectors(), file.is_current(), file.made_with()
+                )
         except DamagedIndexError:
             log.warning("The index %s is damaged, and will be built again.", self.path)
-            return Collection(options=index_file.salvaged_options(self.path)), {}, False
+            return _Earlier(Collection(options=index_file.salvaged_options(self.path)), {})
 
     def _replace(self, collection: Collection, known: dict[bytes, Floats], encoder: Encoder) -> int:
         passages = collection.passages
-        tables, texts = tabulate(passages) if passages else (None, [])
+        analyzer = encoder.analyzer_for(passages)
+        tables, texts = tabulate(passages, analyzer) if passages else (None, [])
         target, draft = self.path.resolve(), self._beside("draft")
         try:
             with closing(self._resumed_draft(encoder)) as cache:
@@ -86,7 +111,9 @@ class SQLiteStore:
                 vectors = index_file.stacked(texts, known, cache.get)
                 with cache.db as db:
                     db.execute("BEGIN")
-                    index_file.write_index(db, collection, tables, texts, vectors, encoder)
+                    index_file.write_index(
+                        db, collection, tables, texts, vectors, encoder, analyzer
+                    )
         except sqlite3.Error as error:
             self._discard_draft()  # it may have filled the disk
             raise SegueError(

@@ -10,6 +10,7 @@ from typing import Protocol
 from segue.documents.collection import Collection
 from segue.errors import InputError
 from segue.extras import require
+from segue.index.choice import ChooseEncoder
 from segue.index.corpus import Corpus
 from segue.index.encoder import Encoder
 from segue.index.file import FORMAT, is_index
@@ -22,7 +23,7 @@ DAYS_CACHED = 30
 
 
 class Store(Protocol):
-    def update(self, read: Read, encoder: Encoder) -> tuple[Collection, int]:
+    def update(self, read: Read, choose: ChooseEncoder) -> tuple[Collection, int]:
         """Stores what `read` makes of what is stored: all or nothing, and one at a time.
 
         Returns that, and how many texts it had to embed. What is damaged counts as not stored.
@@ -30,6 +31,10 @@ class Store(Protocol):
         ...
 
     def collection(self) -> Collection: ...
+
+    def encoder_name(self) -> str:
+        """That of the encoder which it must be searched with."""
+        ...
 
     def open(self, encoder: Encoder) -> Corpus:
         """A corpus that follows every later update."""

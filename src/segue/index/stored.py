@@ -9,7 +9,7 @@ import numpy as np
 
 from segue.documents.collection import Collection, ReadOptions
 from segue.errors import InputError, SegueError
-from segue.index.encoder import NAME, Encoder
+from segue.index.encoder import Encoder
 from segue.index.vectors import STORED_AS
 from segue.types import Document, Passage
 
@@ -76,10 +76,15 @@ def is_probe_of(probe: bytes, encoder: Encoder) -> bool:
     return bool(np.frombuffer(probe, STORED_AS) @ encoder.embed_one(PROBE) >= LEAST_LIKENESS)
 
 
-def check_encoder(probe: bytes, encoder: Encoder, index: str) -> None:
+def check_encoder(recorded: str, probe: bytes, encoder: Encoder, index: str) -> None:
+    if recorded != encoder.name:
+        raise InputError(
+            f"{index} was built with the encoder {recorded}, and this model needs {encoder.name}: "
+            f"leave out --model, or build a new index with it."
+        )
     if not is_probe_of(probe, encoder):
         raise InputError(
-            f"{index} was built with another encoder than this copy of {NAME}: "
+            f"{index} was built with another encoder than this copy of {encoder.name}: "
             f"name that one with --encoder, or build a new index."
         )
 

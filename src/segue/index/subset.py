@@ -38,7 +38,7 @@ def subset_of(index: Index, kept: Rows) -> Index:
     passages, tables = [index.passages[position] for position in kept.tolist()], index.tables
     outline, _ = outline_of(passages)
     if outline.has_topics != index.outline.has_topics:  # titles take the place of the one topic
-        return Index.of(passages, lambda texts: _vectors_of(texts, index, kept))
+        return Index.of(passages, lambda texts: _vectors_of(texts, index, kept), index.analyzer)
 
     nodes = np.zeros(len(outline.sizes), np.intp)  # the whole outline's node for each of these
     nodes[outline.lineage] = index.outline.lineage[kept]
@@ -57,7 +57,7 @@ def subset_of(index: Index, kept: Rows) -> Index:
         name_labels=labels.searchsorted(names),
     )
     vectors = np.concatenate([index.vectors[kept], index.label_vectors[labels]])
-    return Index(passages, subset, vectors)
+    return Index(passages, subset, vectors, index.analyzer)
 
 
 def _vectors_of(texts: Sequence[str], index: Index, kept: Rows) -> Floats:

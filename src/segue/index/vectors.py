@@ -13,7 +13,9 @@ import platformdirs
 from numpy.typing import DTypeLike
 
 from segue.errors import SegueError
-from segue.index.encoder import DIMENSIONS, NAME, Encoder, Floats
+from segue.index.encoder import DIMENSIONS, Encoder, Floats
+from segue.language.analysis import Analyzer
+from segue.types import Passage
 
 STORED_AS = np.dtype("<f4")
 BATCHES_IN_A_COMMIT = 32
@@ -63,7 +65,7 @@ class CachedEncoder(Encoder):
     """Remembers vectors in $SEGUE_CACHE, for training and evaluation, which see texts again."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self._path = cache_file(NAME)
+        self.name, self._path = encoder.name, cache_file(encoder.name)
         self._encoder = encoder
         self._seen: dict[str, Floats | None] = {}
 
@@ -83,6 +85,9 @@ class CachedEncoder(Encoder):
 
     def knows(self, word: str) -> bool:
         return self._encoder.knows(word)
+
+    def analyzer_for(self, passages: Sequence[Passage]) -> Analyzer:
+        return self._encoder.analyzer_for(passages)
 
 
 def cache_folder() -> Path:

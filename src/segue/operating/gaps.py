@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from segue.index import lexical
 from segue.index.corpus import gist
 from segue.index.encoder import Embed
+from segue.language.text import words
 from segue.operating.log_entries import Entry, Place
 
 ALIKE = 0.7  # the cosine from which a question joins a group
@@ -66,7 +66,7 @@ def find_gaps(unanswered: Sequence[Entry], embed: Embed) -> list[Gap]:
 
 
 def _plain(question: str) -> str:
-    return " ".join(lexical.words(question))
+    return " ".join(words(question))
 
 
 def _page(entry: Entry) -> str:

@@ -47,7 +47,7 @@ class Entry:
             audience=audience,
             question=masked(question),
             earlier=list(map(masked, earlier[-EARLIER_QUESTIONS:])) if reply.shift < 0.5 else [],
-            action=None if reply.text == NOTHING_MORE else reply.action,
+            action=None if reply.text in NOTHING_MORE else reply.action,
             reply=masked(reply.text),
             cited=list(dict.fromkeys(map(Place.of, reply.sources))),
             nearest=next(map(Place.of, [*reply.sources, *reply.related]), None),

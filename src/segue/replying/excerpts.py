@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from segue.index.encoder import Floats
+from segue.language.text import word_count
 from segue.replying.quoting import Piece, Quote, pieces_of
 from segue.selection.sentences import Break
 from segue.types import Passage
@@ -29,7 +30,7 @@ def excerpts(
     """
     pieces = {row: _pieces(passages, row, p, focus.get(row)) for row, p in probabilities.items()}
     lengths = {
-        row: [len(passages[row].text[piece.start : piece.stop].split()) for piece in own]
+        row: [word_count(passages[row].text[piece.start : piece.stop]) for piece in own]
         for row, own in pieces.items()
     }
 

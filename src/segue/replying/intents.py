@@ -8,15 +8,17 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from segue.conversation import SMALL_TALK
 from segue.index.encoder import Floats
 from segue.index.search import Match
+from segue.language.locale import ENGLISH_LOCALE
+from segue.language.text import word_count
 from segue.selection.folder import damaged
 from segue.selection.network import softmax
 
 WEIGHTS = "intents.safetensors"
 
-INTENTS = ("question", "more", *SMALL_TALK)  # in the order of the network's outputs
+COURTESIES = tuple(ENGLISH_LOCALE.small_talk)  # of several at once, the first counts
+INTENTS = ("question", "more", *COURTESIES)  # in the order of the network's outputs
 
 MOST_WORDS = 25  # no courtesy is longer
 COVERED = 0.75  # a cosine with a passage at which the documents speak of it, whatever it looks like
@@ -26,12 +28,12 @@ class Intents:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._weights = weights
 
-    def of(self, match: Match) -> tuple[str, float]:
+    def of(self, text: str, match: Match) -> tuple[str, float]:
         """The message's intent, and its probability."""
-        if len(match.words) > MOST_WORDS or match.peaks["dense"] > COVERED:
+        if word_count(text) > MOST_WORDS or match.peaks["dense"] > COVERED:
             return "question", 1.0
         question, more, *courtesies = softmax(logits(self._weights, match.vector)).tolist()
-        kind = list(SMALL_TALK)[int(np.argmax(courtesies))]
+        kind = COURTESIES[int(np.argmax(courtesies))]
         chances = {"question": question, "more": more, kind: sum(courtesies)}
         return max(chances.items(), key=lambda chance: chance[1])
 

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from operator import itemgetter
 
-from segue.conversation import OVERVIEW_OPENING
+import regex
+
 from segue.documents.topics import NAMELESS_STEMS
-from segue.index import lexical
+from segue.language.analysis import ENGLISH
+from segue.language.locale import ENGLISH_LOCALE, Locale
+from segue.language.text import is_question
 from segue.types import Passage, Reply
 
 MOST_TOPICS, MOST_QUESTIONS = 8, 4
@@ -21,7 +24,7 @@ NAMELESS = {*NAMELESS_STEMS, "home"}
 
 Topic = tuple[str, ...]
 
-_NAME = re.compile(r"[^\W\d_][\w ,&'\u2019/+-]*")  # no number, version, code or sentence
+_NAME = regex.compile(r"\p{L}[\w ,&'\u2019/+-]*")  # no number, version, code or sentence
 _ACTIVITY = re.compile(r"[A-Z][a-z]{2,}ing (?!and |.*\b(?:is|are)\b)[a-z]")  # "Setting the clock"
 _PLAIN_OPENING = re.compile(r"(?:How|What|Can|Do) ")  # unlike "But why ...?"
 
@@ -31,10 +34,12 @@ class Overview:
     topics: list[str]
     questions: list[str]
 
-    def as_reply(self) -> Reply:
-        covered = f" The main topics are: {'; '.join(self.topics)}." if self.topics else ""
+    def as_reply(self, locale: Locale = ENGLISH_LOCALE) -> Reply:
+        covered = locale.topics.format("; ".join(self.topics)) if self.topics else ""
         examples = "".join(f"\n- {question}" for question in self.questions)
-        text = OVERVIEW_OPENING + covered + (f"\n\nFor example:\n{examples}" if examples else "")
+        text = (
+            locale.overview + covered + (f"\n\n{locale.examples}\n{examples}" if examples else "")
+        )
         return Reply(text, "smalltalk", [], shift=0.0, choices=list(self.questions))
 
 
@@ -100,7 +105,7 @@ def _proposals(passages: Sequence[Passage]) -> Iterator[tuple[str, Passage]]:
         best = {p.title: p for p in sorted(filter(_is_askable, group), key=_rank)}
         for turn, passage in enumerate(islice(best.values(), MOST_TRIALS)):
             question = _question(passage, holders[passage.title] > 1)
-            wait = turn if question.endswith("?") else turn + 1  # a bare heading is second best
+            wait = turn if is_question(question) else turn + 1  # a bare heading is second best
             placed.append(((wait, *_rank(passage)), question, passage))
     titles = set()
     for _, question, passage in sorted(placed, key=itemgetter(0)):
@@ -112,7 +117,7 @@ def _proposals(passages: Sequence[Passage]) -> Iterator[tuple[str, Passage]]:
 def _is_askable(passage: Passage) -> bool:
     title = passage.title
     is_section = _is_name(title) and passage.topic != (title,) and passage.text != title
-    return is_section or _is_question(title)
+    return is_section or _is_good_question(title)
 
 
 def _rank(passage: Passage) -> tuple[bool, ...]:
@@ -120,13 +125,13 @@ def _rank(passage: Passage) -> tuple[bool, ...]:
     title = passage.title
     is_thin = len(passage.text.split()) < FULL_WORDS
     is_odd = not (_PLAIN_OPENING.match(title) or _ACTIVITY.match(title))
-    return not _is_question(title), is_odd, title in passage.topic, is_thin
+    return not _is_good_question(title), is_odd, title in passage.topic, is_thin
 
 
 def _question(passage: Passage, is_ambiguous: bool) -> str:
     title = passage.title
     page = next((name for name in passage.topic[::-1] if name != title and _is_name(name)), None)
-    if _is_question(title):
+    if _is_good_question(title):
         question = title
     elif _ACTIVITY.match(title):
         first, *others = title.split()
@@ -145,10 +150,10 @@ def _lineage(passage: Passage) -> Iterator[Topic]:
     return (passage.topic[:depth] for depth in range(1, len(passage.topic) + 1))
 
 
-def _is_question(title: str) -> bool:
-    is_short = title.endswith("?") and len(title) <= QUESTION_CHARACTERS
+def _is_good_question(title: str) -> bool:
+    is_short = is_question(title) and len(title) <= QUESTION_CHARACTERS
     # "What should I do?" means nothing away from its page.
-    return is_short and len(lexical.terms_of(title)) > 1 and not re.search(r"[`\n\[<]", title)
+    return is_short and len(ENGLISH.terms(title)) > 1 and not re.search(r"[`\n\[<]", title)
 
 
 def _is_name(title: str) -> bool:

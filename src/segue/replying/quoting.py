@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from segue.conversation import Message
-from segue.index import lexical
 from segue.index.encoder import Floats
+from segue.language.text import is_question, word_count, words
 from segue.selection.sentences import Break, is_lead_in, sentences_of
 from segue.types import Passage
 
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 def whole(passages: Sequence[Passage], row: int) -> list[Quote]:
     """The passage, or the whole of a short entry of an FAQ."""
     entry = section_of(passages, row) if _is_entry(passages[row]) else [row]
-    is_short = sum(len(passages[at].text.split()) for at in entry) <= ENTRY_WORDS
+    is_short = sum(word_count(passages[at].text) for at in entry) <= ENTRY_WORDS
     rows = entry if is_short else [row]
     return _quotes(passages, [Piece(at, 0, len(passages[at].text)) for at in rows])
 
@@ -59,7 +59,7 @@ def answering(
         pieces = [p for each in rows for p in pieces_of(passages, each, at, chances.get(each))]
         own = (place for place, piece in enumerate(pieces) if piece.row == row)
         centre = max(own, key=lambda place: pieces[place].chance)
-        gains = [piece.chance - price * len(_text(passages, piece).split()) for piece in pieces]
+        gains = [piece.chance - price * word_count(_text(passages, piece)) for piece in pieces]
         before = int(np.cumsum([0, *gains[:centre][::-1]]).argmax())
         after = int(np.cumsum([0, *gains[centre + 1 :]]).argmax())
         return _quotes(passages, pieces[centre - before : centre + after + 1])
@@ -90,7 +90,7 @@ def continuing(passages: Sequence[Passage], row: int, earlier: Sequence[Message]
         resumed = [n for n in range(1, len(pieces)) if is_new[n] and not is_new[n - 1]]
         first = last = resumed[0] if resumed else is_new.index(True)
         while is_new[last + 1 : last + 2] == [True]:
-            if len(" ".join(texts[first : last + 1]).split()) >= MORE_WORDS:
+            if word_count(" ".join(texts[first : last + 1])) >= MORE_WORDS:
                 break
             last += 1
         return _quotes(passages, pieces[first : last + 1])
@@ -114,9 +114,9 @@ def section_of(passages: Sequence[Passage], row: int) -> list[int]:
 
 def was_said(text: str, messages: Sequence[Message]) -> bool:
     """Word for word, or nearly so, as a generator or a chat's front end may have left it."""
-    words = set(lexical.words(text))
-    replies = (lexical.words(m.text) for m in messages if m.role == "assistant")
-    return any(len(words.intersection(reply)) >= SAID_SHARE * len(words) for reply in replies)
+    own = set(words(text))
+    replies = (words(m.text) for m in messages if m.role == "assistant")
+    return any(len(own.intersection(reply)) >= SAID_SHARE * len(own) for reply in replies)
 
 
 def pieces_of(
@@ -159,7 +159,7 @@ def _onward(passages: Sequence[Passage], row: int) -> Iterator[int]:
 
 
 def _is_entry(passage: Passage) -> bool:
-    return passage.row is not None or passage.title.rstrip().endswith("?")
+    return passage.row is not None or is_question(passage.title)
 
 
 def _text(passages: Sequence[Passage], piece: Piece) -> str:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from segue.conversation import ABSTENTION, NOTHING_MORE, Message
+from segue.conversation import Message
 from segue.index.outline import Rows
 from segue.index.search import top
+from segue.language.analysis import ENGLISH, Analyzer
+from segue.language.locale import ENGLISH_LOCALE, Locale
 from segue.replying import clarifying, quoting
 from segue.replying.excerpts import excerpts
 from segue.replying.quoting import Quote
@@ -26,6 +28,8 @@ class Turn:
     candidates: Rows
     ranking: Ranking
     last_source: int | None = None  # the row that the last reply rested on, by its words alone
+    analyzer: Analyzer = ENGLISH
+    locale: Locale = ENGLISH_LOCALE  # for segue's own words
 
     @property
     def shift(self) -> float:
@@ -62,7 +66,9 @@ class Turn:
             return quoting.whole(self.passages, self.likeliest(1)[0])
         quotes: dict[int, Quote] = {}
         twins = self.twins()
-        named = clarifying.named([self.passages[row] for row in twins], self.messages[-1].text)
+        named = clarifying.named(
+            [self.passages[row] for row in twins], self.messages[-1].text, self.analyzer
+        )
         compared = [twins[place] for place in named] if len(named) == 2 and 0 in named else []
         for answer in compared or ranking.answers:
             # Beside the answer to a question's other part, each is judged as if it were the best.
@@ -96,7 +102,9 @@ class Turn:
         said = [text for role, text in self.messages[-3:] if role == "user"]
         if self.last_source is not None:
             said += [*self.passages[self.last_source].topic, self.passages[self.last_source].title]
-        return clarifying.choices_between([self.passages[row] for row in rivals], " ".join(said))
+        return clarifying.choices_between(
+            [self.passages[row] for row in rivals], " ".join(said), self.analyzer
+        )
 
     def related(self, quoted: Iterable[int] = ()) -> list[Source]:
         """The likeliest passages that were not quoted, and that say different things."""
@@ -121,7 +129,7 @@ class Replier:
         if ranking.confidence < least:
             return _abstention(turn)
         if may_clarify and (choices := turn.choices()):
-            question = clarifying.question_about(choices)
+            question = clarifying.question_about(choices, turn.locale)
             return Reply(
                 question, "clarify", [], turn.shift, ranking.confidence, choices, turn.related()
             )
@@ -145,7 +153,7 @@ class Replier:
             row = next((row for row in rows if ending in turn.passages[row].text), last_source)
             quotes = quoting.continuing(turn.passages, row, turn.messages)
         if not quotes:
-            return Reply(NOTHING_MORE, "abstain", [], shift=0.0, confidence=0.0)
+            return Reply(turn.locale.nothing_more, "abstain", [], shift=0.0, confidence=0.0)
         reply = replace(self._quoted(turn, quotes), shift=0.0, confidence=1.0, related=[])
         # A generator is shown only what is new, or it would repeat its last reply.
         unsaid = [replace(source, passage=source.quote) for source in reply.sources]
@@ -169,5 +177,5 @@ def _answer(turn: Turn, text: str, sources: Mapping[int, Source]) -> Reply:
 
 
 def _abstention(turn: Turn) -> Reply:
-    refusal = Reply(ABSTENTION, "abstain", [], turn.shift, turn.ranking.confidence)
+    refusal = Reply(turn.locale.abstention, "abstain", [], turn.shift, turn.ranking.confidence)
     return replace(refusal, related=turn.related())

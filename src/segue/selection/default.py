@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from segue.errors import PretrainedError
 from segue.index.outline import Rows
 from segue.selection import reranker
 from segue.selection.context import Context
@@ -36,5 +37,7 @@ class DefaultSelector:
             if config["format"] == 1:
                 return cls(first_stage, reranker.Reranker(folder), reranker.CALIBRATION)
             return cls(first_stage, OnnxReader(folder), Calibration(**config["calibration"]))
+        except PretrainedError:
+            raise
         except Exception as error:  # neither onnxruntime nor tokenizers has a narrower base class
             raise damaged(folder) from error

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from segue.index.encoder import NAME, Floats
+from segue.index.encoder import Floats
 from segue.index.outline import Rows
 from segue.selection.context import Context
 from segue.selection.features import extract
@@ -52,7 +52,7 @@ class FastSelector:
                 raise damaged(folder)
         return cls(weights)
 
-    def save(self, folder: Path, training: Mapping[str, Any]) -> None:
+    def save(self, folder: Path, encoder: str, training: Mapping[str, Any]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WEIGHTS).write_bytes(save(self._weights))  # save_file would make it private
-        write_config(folder, "fast", FORMAT, encoder=NAME, training=training)
+        write_config(folder, "fast", FORMAT, encoder=encoder, training=training)

@@ -13,6 +13,8 @@ from segue.conversation import Message
 from segue.index.encoder import Floats
 from segue.index.outline import Rows
 from segue.index.search import Match
+from segue.language.analysis import ENGLISH
+from segue.language.text import is_question, word_count
 from segue.selection.context import Context
 
 PAIR_FEATURES, MESSAGE_FEATURES, PASSAGE_FEATURES, HISTORY_FEATURES = 35, 25, 11, 9
@@ -123,7 +125,7 @@ def _messages(context: Context) -> Floats:
     return np.array(
         [
             [
-                *_wording(message, match),
+                *_wording(message, match, context.index.analyzer == ENGLISH),
                 *_fit(match),
                 np.log1p(count - 1 - position) / 2,
                 position == count - 2,
@@ -141,14 +143,15 @@ def _messages(context: Context) -> Floats:
     )
 
 
-def _wording(message: Message, match: Match) -> list[float]:
+def _wording(message: Message, match: Match, is_english: bool) -> list[float]:
     """Whether the message stands on its own, or leans on what came before."""
-    words, opening = match.words, match.words[:2]
+    words = match.words if is_english else []  # the lists of words say nothing of other languages
+    opening = words[:2]
     return [
         message.role == "user",
-        np.log1p(min(len(words), 150)) / 3,
+        np.log1p(min(len(match.words) if is_english else word_count(message.text), 150)) / 3,
         1 / (1 + len(match.terms)),
-        message.role == "assistant" and message.text.rstrip().endswith("?"),
+        message.role == "assistant" and is_question(message.text),
         not POINTING.isdisjoint(words),
         not CONTINUING.isdisjoint(words),
         not CONTINUING.isdisjoint(opening) or "about" in words[:3],

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from segue.errors import InputError
+from segue.index.encoder import MINILM
 from segue.selection.registry import KINDS
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
@@ -14,6 +15,11 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 def kind_of(folder: Path) -> str:
     kind: str = _config(folder)["model"]
     return kind
+
+
+def encoder_of(folder: Path) -> str:
+    """The name of the encoder whose index the model searches."""
+    return str(_config(folder).get("encoder", MINILM.name))
 
 
 def read_config(folder: Path, kind: str, newest_format: int) -> dict[str, Any]:
@@ -40,5 +46,6 @@ def _config(folder: Path) -> dict[str, Any]:
         return {**config, "model": str(config["model"]), "format": int(config["format"])}
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{folder} is not a model: give 'default', 'fast' or a folder that `segue train` wrote."
+            f"{folder} is not a model: give 'default', 'multilingual', 'fast' "
+            f"or a folder that `segue train` wrote."
         ) from error

@@ -14,12 +14,14 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from segue.documents.links import unlinked
-from segue.index import lexical
 from segue.inputs import well_formed
+from segue.language.analysis import Analyzer
+from segue.language.text import PAIRED_LETTER, logograms
 from segue.selection.context import Context
 from segue.selection.sentences import sentences_of
 from segue.types import Passage
@@ -36,7 +38,9 @@ VERDICTS = 5
 
 Item = TypeVar("Item")
 
-_WORD = re.compile(r"[^\W\d_]+|\d+")
+_WORD = regex.compile(
+    rf"(?V1)(?P<paired>{PAIRED_LETTER}+)|[[\p{{L}}\p{{M}}]--{PAIRED_LETTER}]+|\d+"
+)
 _MARKDOWN = re.compile(r"[*`]|-{4,}")
 
 
@@ -85,29 +89,32 @@ class Question(NamedTuple):
     said: dict[str, Mark]
     replies: str
     source: Passage | None  # the passage that was last quoted
+    analyzer: Analyzer
 
 
 class Pair(NamedTuple):
-    tokens: NDArray[np.int16]  # (3, tokens): their ids, roles and marks
-    sentences: NDArray[np.int16]  # the bounds of each one's tokens; equal ones if it was left out
+    tokens: NDArray[np.int32]  # (3, tokens): their ids, roles and marks
+    sentences: NDArray[np.int32]  # the bounds of each one's tokens; equal ones if it was left out
 
 
 class PairWriter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        vocabulary = tokenizer.get_vocab()
-        self._cls, self._sep = Token(vocabulary["[CLS]"]), Token(vocabulary["[SEP]"])
+        ids = map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "<s>", "</s>"))  # DeBERTa's, or XLM-R's
+        self._cls, self._sep = [Token(id_) for id_ in ids if id_ is not None][:2]
+        tokenizer.encode_special_tokens = True  # one that a user has typed stays plain text
         self._tokens = lru_cache(CACHED_TEXTS)(self._tokenized)
 
     def question(self, context: Context) -> Question:
         *earlier, (message, _) = zip(context.messages, context.matches, strict=True)
-        asked = both_ends(self._tokens(message.text), MESSAGE_TOKENS)
-        said = dict.fromkeys(_terms(self._tokens(message.text)), Mark.IN_MESSAGE)
+        analyzer = context.index.analyzer
+        asked = both_ends(self._tokens(message.text, analyzer), MESSAGE_TOKENS)
+        said = dict.fromkeys(_terms(self._tokens(message.text, analyzer)), Mark.IN_MESSAGE)
         history: list[tuple[Token, Role]] = []
         source, seen_roles = None, set()
         for (role, text), match in reversed(earlier):
             parts, is_latest = [], role not in seen_roles
-            tokens = self._tokens(text)
+            tokens = self._tokens(text, analyzer)
             seen_roles.add(role)
             if role == "user":
                 mark = Mark.IN_PREVIOUS_MESSAGE if is_latest else Mark.IN_OLDER_MESSAGE
@@ -119,7 +126,7 @@ class PairWriter:
                     parts.append((both_ends(tokens, EARLIER_TOKENS), Role.REPLY))
                 elif is_latest:  # its headings say more of a long quote than its own words can
                     source = context.index.passages[match.likeliest_source]
-                    headings = both_ends(self._headings(source), SOURCE_TOKENS)
+                    headings = both_ends(self._headings(source, analyzer), SOURCE_TOKENS)
                     parts += [(headings, Role.REPLY_HEADING), (tokens[:QUOTE_TOKENS], Role.REPLY)]
                     tokens = tokens + headings
             said = dict.fromkeys(_terms(tokens), mark) | said
@@ -130,13 +137,14 @@ class PairWriter:
         told += history[:HISTORY_TOKENS]
         unseen = context.index.tables.terms.unseen(_terms(token for token, _ in told))
         replies = "\n".join(text for role, text in context.messages if role == "assistant")
-        return Question(told, unseen, said, replies, source)
+        return Question(told, unseen, said, replies, source, analyzer)
 
     def pair(self, question: Question, passage: Passage) -> Pair:
         texts = [passage.text[start:stop].strip() for start, stop, _ in sentences_of(passage.text)]
         role = _heading_role(passage, question.source)
-        read = [(token, role) for token in self._headings(passage)]
-        sentences = _excerpt(list(map(self._tokens, texts)), PASSAGE_TOKENS - len(read), question)
+        read = [(token, role) for token in self._headings(passage, question.analyzer)]
+        whole = [self._tokens(text, question.analyzer) for text in texts]
+        sentences = _excerpt(whole, PASSAGE_TOKENS - len(read), question)
         bounds = [len(question.tokens) + len(read)]
         for text, sentence in zip(texts, sentences, strict=True):
             role = Role.QUOTED_TEXT if text in question.replies else Role.TEXT
@@ -150,17 +158,20 @@ class PairWriter:
         marks += [question.said.get(token.term, Mark.NONE) for token, _ in read]
         tokens, roles = zip(*question.tokens, *read, strict=True)
         ids = [token.id for token in tokens]
-        return Pair(np.array([ids, roles, marks], np.int16), np.array(bounds, np.int16))
+        return Pair(np.array([ids, roles, marks], np.int32), np.array(bounds, np.int32))
 
-    def _headings(self, passage: Passage) -> list[Token]:
+    def _headings(self, passage: Passage, analyzer: Analyzer) -> list[Token]:
         topic = " / ".join(name for name in passage.topic[-3:] if name != passage.title)
         tokens: list[Token] = []
         for heading, most, sign in ((topic, TOPIC_TOKENS, "/"), (passage.title, TITLE_TOKENS, ":")):
             if heading.strip():
-                tokens += [*both_ends(self._tokens(heading), most), *self._tokens(sign)]
+                tokens += [
+                    *both_ends(self._tokens(heading, analyzer), most),
+                    *self._tokens(sign, analyzer),
+                ]
         return tokens
 
-    def _tokenized(self, text: str) -> list[Token]:
+    def _tokenized(self, text: str, analyzer: Analyzer) -> list[Token]:
         if len(text) > 2 * READ_CHARACTERS:
             text = f"{text[:READ_CHARACTERS]} {text[-READ_CHARACTERS:]}"
         text = _MARKDOWN.sub("", unlinked(well_formed(text)))
@@ -168,16 +179,23 @@ class PairWriter:
         words = list(_WORD.finditer(text))
         starts = [word.start() for word in words]
         tokens = []
-        for id_, (_, end) in zip(encoded.ids, encoded.offsets, strict=True):
-            at = bisect_right(starts, end - 1) - 1
-            is_in_word = at >= 0 and end <= words[at].end()
-            tokens.append(Token(id_, _term(words[at][0]) if is_in_word else ""))
+        for id_, (start, end) in zip(encoded.ids, encoded.offsets, strict=True):
+            at, word = bisect_right(starts, end - 1) - 1, ""
+            if at >= 0 and end <= words[at].end():
+                own = text[max(start, starts[at]) : end]
+                word = _pair_in(own) if words[at]["paired"] else words[at][0]
+            tokens.append(Token(id_, _term(word, analyzer)))
         return tokens
 
 
+def _pair_in(letters: str) -> str:
+    """What is searched for of a token in a script without word breaks."""
+    return letters[:2] if len(letters) > 1 or logograms(letters) else ""
+
+
 @lru_cache(CACHED_TEXTS)
-def _term(word: str) -> str:
-    return "".join(lexical.terms_of(word))
+def _term(word: str, analyzer: Analyzer) -> str:
+    return next(iter(analyzer.terms(word)), "")
 
 
 def _terms(tokens: Iterable[Token]) -> set[str]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from segue.documents.sentences import sentence_spans
+from segue.language.text import QUESTION_MARKS
 
 CACHED_TEXTS = 2**12
 
@@ -18,7 +19,8 @@ _BLOCK = re.compile(
 )
 _STRUCTURE = re.compile(r"^(?: {2}|\t| ?(?:[-*+\u2022]\s|\d+[.)]\s|\||>|<|```|~~~))", re.MULTILINE)
 _LINE = re.compile(r"^[^\w\n]*\w", re.MULTILINE)
-_LEAD_IN = re.compile(r"(?:[:?]|^\*\*[^*]+\*\*)[*_\s]*\Z")  # or a question, or a bold label
+# It ends in a colon, or is a question or a bold label.
+_LEAD_IN = re.compile(rf"(?:[:\uff1a{QUESTION_MARKS}]|^\*\*[^*]+\*\*)[*_\s]*\Z")
 
 
 class Break(IntEnum):

@@ -12,9 +12,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from segue.conversation import Message
-from segue.index import lexical
 from segue.index.corpus import Corpus
 from segue.index.search import indexed_text
+from segue.language.analysis import ENGLISH
+from segue.language.text import words
 from segue.selection.context import Context, read_context
 from segue.types import Passage
 
@@ -64,9 +65,9 @@ def _reworded(context: Context, corpus: Corpus, is_word: Callable[[str], bool]) 
         if any(word in each.words for each in vocabularies) or not key.islower():
             return typed[0]
         spellings = (each.spellings[key] for each in vocabularies if key in each.spellings)
-        if (spelling := next(spellings, None)) and word not in lexical.STOP_WORDS:
+        if (spelling := next(spellings, None)) and word not in index.analyzer.stop_words:
             return spelling
-        is_unknown = word.isalpha() and unseen.intersection(lexical.terms_of(word))
+        is_unknown = word.isalpha() and unseen.intersection(index.analyzer.terms(word))
         if is_unknown and not any(map(is_word, (word, word.removesuffix("s")))):
             return _nearest(word, vocabularies) or typed[0]
         return typed[0]
@@ -102,7 +103,7 @@ def _with_acronyms(message: str, acronyms: dict[str, str], is_word: Callable[[st
     """The message with each acronym's meaning after it, or each meaning's acronym."""
     for short, long in acronyms.items():
         # "IT" and "IDEA" in lower case are other words. A vocabulary also holds scraps like "pto".
-        is_cased = short.lower() in lexical.STOP_WORDS or (
+        is_cased = short.lower() in ENGLISH.stop_words or (
             len(short) > 3 and is_word(short.lower())
         )
         has_short = re.search(rf"\b{short}s?\b", message, 0 if is_cased else re.IGNORECASE)
@@ -117,8 +118,8 @@ def _with_acronyms(message: str, acronyms: dict[str, str], is_word: Callable[[st
 def _vocabulary(passage: Passage) -> _Vocabulary:
     text = indexed_text(passage)
     tokens = _TOKEN.findall(text)
-    words = frozenset([*map(str.lower, tokens), *lexical.words(text)])
-    return _Vocabulary({_key(token): token for token in tokens}, words, dict(_acronyms(text)))
+    written = frozenset([*map(str.lower, tokens), *words(text)])
+    return _Vocabulary({_key(token): token for token in tokens}, written, dict(_acronyms(text)))
 
 
 def _acronyms(text: str) -> Iterator[tuple[str, str]]:
@@ -129,7 +130,7 @@ def _acronyms(text: str) -> Iterator[tuple[str, str]]:
         for word in reversed(before):
             if word[0][0].lower() == letters[-1]:
                 letters = letters[:-1]
-            elif word[0].lower() not in lexical.STOP_WORDS:
+            elif word[0].lower() not in ENGLISH.stop_words:
                 break
             if not letters:
                 yield found[1], " ".join(text[word.start() : before[-1].end()].split())

@@ -10,8 +10,9 @@ from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 
 from segue.assistant import Assistant
-from segue.conversation import OVERVIEW_OPENING, Messages, read_messages
+from segue.conversation import Messages, read_messages
 from segue.index.filters import Where
+from segue.language.locale import LOCALES
 from segue.operating.log import Log
 from segue.operating.settings import Settings
 from segue.replying.overview import Overview
@@ -67,8 +68,9 @@ class Caller:
         """Returns the reply to a conversation, under an id that starts with `prefix`."""
         said = read_messages(messages)  # a mistake need not wait in the queue
         reply = await self.run(partial(self.assistant.reply, messages, where=where))
-        if reply.text.startswith(OVERVIEW_OPENING) and self.settings.chat.suggestions:
-            reply = (await self.overview(where)).as_reply()
+        for locale in LOCALES.values():
+            if reply.text.startswith(locale.overview) and self.settings.chat.suggestions:
+                reply = (await self.overview(where)).as_reply(locale)
         self._service.metrics.replies.labels(reply.action).inc()
         reply_id = f"{prefix}{uuid4().hex}"
         if log := self._service.log:

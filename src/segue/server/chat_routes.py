@@ -2,7 +2,7 @@
 
 import gzip
 import html
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from string import Template
 from typing import Annotated
@@ -16,7 +16,7 @@ from segue.replying.overview import Overview
 from segue.server.callers import Calling
 from segue.server.failures import AsciiResponse
 from segue.server.routes import FAILURES
-from segue.server.widget import PAGE, widget_script
+from segue.server.widget import PAGE, language_among, widget_script
 from segue.types import Passage
 
 MAX_REACH = 100
@@ -25,7 +25,7 @@ PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-an
 WIDGET_HEADERS = {
     "Cache-Control": "public, max-age=300",  # a change of settings soon reaches every visitor
     "Cross-Origin-Resource-Policy": "cross-origin",
-    "Vary": "Accept-Encoding",
+    "Vary": "Accept-Encoding, Accept-Language",
 }
 
 
@@ -39,10 +39,12 @@ def chat_routes(chat: Chat, *, has_keys: bool) -> APIRouter:
         name=html.escape(chat.name)
     )
     # Anyone may read the script. A suggestion is shown only to an audience that gets its answer.
-    script = widget_script(
-        chat.model_dump(exclude={"suggestions"}) | {"has_keys": has_keys}
-    ).encode()
-    compressed, version = gzip.compress(script), f'W/"{sha256(script).hexdigest()[:16]}"'
+    settings = chat.model_dump(exclude={"suggestions"}) | {"has_keys": has_keys}
+
+    @cache
+    def widget(language: str) -> tuple[bytes, bytes, str]:
+        script = widget_script(settings, language).encode()
+        return script, gzip.compress(script), f'W/"{sha256(script).hexdigest()[:16]}"'
 
     @router.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def get_page() -> Response:
@@ -52,8 +54,10 @@ def chat_routes(chat: Chat, *, has_keys: bool) -> APIRouter:
     @router.get(
         "/widget.js", response_class=Response, responses={200: {"content": {"text/javascript": {}}}}
     )
-    async def get_widget(request: Request) -> Response:
-        """The chat, for another site's pages."""
+    async def get_widget(request: Request, lang: str = "") -> Response:
+        """The chat, for another site's pages. Its labels are in `lang`, or else the browser's."""
+        accepted = f"{lang},{request.headers.get('accept-language', '')}"
+        script, compressed, version = widget(language_among(accepted))
         body, headers = script, WIDGET_HEADERS | {"ETag": version}
         if request.headers.get("if-none-match") == version:
             return Response(status_code=304, headers=headers)

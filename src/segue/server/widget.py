@@ -6,14 +6,34 @@ from collections.abc import Mapping
 from pathlib import Path
 
 PAGE = Path(__file__).with_name("page")
-MODULES = ("dom", "api", "saved", "markdown", "sources", "replies", "key", "chat", "mount")
+MODULES = (
+    "labels",
+    "dom",
+    "api",
+    "saved",
+    "markdown",
+    "sources",
+    "replies",
+    "key",
+    "chat",
+    "mount",
+)
+LANGUAGES = ("en", *sorted(path.stem for path in (PAGE / "labels").glob("*.json")))
 
 # One scope holds them all: a module could not be loaded from another origin with a plain tag.
 _LINKS = re.compile(r"^import .*\n|^export |^//# sourceMappingURL.*", re.MULTILINE)
 _COMMENTS_AND_INDENTS = re.compile(r"^ *(?://.*|/\*.*\*/)\n|^ +", re.MULTILINE)
 
 
-def widget_script(settings: Mapping[str, object]) -> str:
+def language_among(accepted: str) -> str:
+    """The first that the chat has labels for, of a list such as "de-CH, fr;q=0.8"."""
+    wanted = re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())  # browsers put the best first
+    return next((language for language in wanted if language in LANGUAGES), "en")
+
+
+def widget_script(settings: Mapping[str, object], language: str = "en") -> str:
+    labels = {} if language == "en" else json.loads((PAGE / f"labels/{language}.json").read_bytes())
+
     def text_of(path: str) -> str:
         return _LINKS.sub("", (PAGE / path).read_text("utf-8"))
 
@@ -29,6 +49,7 @@ def widget_script(settings: Mapping[str, object]) -> str:
             text_of("vendor/marked.umd.js"),
             "return module.exports; })({}, {});",
             f"const SETTINGS = {json.dumps(settings)};",
+            f"const LANGUAGE = {json.dumps(language)}, LABELS = {json.dumps(labels)};",
             f"const STYLE = {json.dumps(own('style.css'))};",
             *(own(f"{name}.js") for name in MODULES),
             "})();",

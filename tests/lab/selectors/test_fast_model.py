@@ -6,6 +6,7 @@ import torch
 
 from segue.conversation import Message
 from segue.index.corpus import LoadedCorpus
+from segue.index.encoder import MINILM
 from segue.index.search import Index
 from segue.lab.run import Run
 from segue.lab.selectors.augmentation import UNKNOWN, Conversation
@@ -72,7 +73,7 @@ def test_saved_weights_give_in_numpy_what_pytorch_gave(
     model, samples, hotel_index, encoder, tmp_path
 ):
     fit(model, samples, samples, Settings(epochs=10), Run(tmp_path, "x", ""))
-    model.selector().save(tmp_path, {})
+    model.selector().save(tmp_path, MINILM.name, {})
     context = read_context(LoadedCorpus(hotel_index, encoder), CONVERSATIONS[0].messages)
     ranking = FastSelector.load(tmp_path).rank(context, find_candidates(context))
 

@@ -10,10 +10,11 @@ from itertools import pairwise, zip_longest
 from segue.documents.content import Content
 from segue.documents.formats.delimited import read_delimited
 from segue.documents.formats.front_matter import about, split_fenced_front_matter
-from segue.documents.formats.questions import SENTENCE_END, is_question
+from segue.documents.formats.questions import SENTENCE_END, is_question_line
 from segue.documents.formats.tables.columns import has_questions_and_answers
 from segue.documents.formats.tables.headers import is_header
 from segue.documents.parts import Block, Heading, Part, Row
+from segue.language.text import word_count
 from segue.types import Columns
 
 HEADING_WORDS = 8
@@ -48,7 +49,7 @@ def read_plain(content: Content) -> Iterator[Part]:
             is_parent = not rest.strip() and _is_in_capitals(*following.partition("\n")[::2])
             yield Heading(2 if is_parent else 3, first.strip())
             paragraph = rest
-        elif is_question(first) and (rest.strip() or following):
+        elif is_question_line(first) and (rest.strip() or following):
             yield Heading(4, first.strip())
             paragraph = rest
         elif not rest.strip() and _is_title(first) and following and not _is_title(following):
@@ -79,9 +80,9 @@ def _entries(paragraph: str) -> list[str]:
 
 
 def _opens_entry(before: str, line: str, after: str) -> bool:
-    if is_question(before) or _runs_on(before):
+    if is_question_line(before) or _runs_on(before):
         return False
-    return bool(is_question(line) and _OPENING.match(line) and after.strip())
+    return bool(is_question_line(line) and _OPENING.match(line) and after.strip())
 
 
 def _runs_on(line: str) -> bool:
@@ -93,7 +94,7 @@ def _is_in_capitals(line: str, below: str) -> bool:
     """A title in capitals needs no empty line below it, unless it is one of a list of such."""
     is_words = re.fullmatch(r"[A-Z][A-Z &,'/-]{2,}[A-Z]", _SECTION_NUMBER.sub("", line.strip()))
     is_listed = below.partition("\n")[0].isupper() or (line[:1].isdigit() and below[:1].isdigit())
-    return bool(is_words) and len(line.split()) <= HEADING_WORDS and not is_listed
+    return bool(is_words) and word_count(line) <= HEADING_WORDS and not is_listed
 
 
 def _is_title(text: str) -> bool:
@@ -101,6 +102,6 @@ def _is_title(text: str) -> bool:
     text = text.strip()
     if not _LIST_ITEM.match(text):  # "3.1 Leave" is a section, but "3. Stir" may be a step
         text = _SECTION_NUMBER.sub("", text)
-    is_short = len(text.split()) <= HEADING_WORDS and "\n" not in text
+    is_short = word_count(text) <= HEADING_WORDS and "\n" not in text
     is_fact = ":" in text or _FIGURE.search(text) or SENTENCE_END.search(text)
     return is_short and text[0].isupper() and text[-1].isalnum() and not is_fact

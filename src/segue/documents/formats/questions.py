@@ -7,6 +7,7 @@ from itertools import groupby
 
 from segue.documents.links import unlinked
 from segue.documents.parts import Block, Heading, Part
+from segue.language.text import is_question, word_count
 
 LABEL_WORDS = 14
 QUESTION_LEVEL = 99  # below every other heading
@@ -48,16 +49,16 @@ def _asked_in(part: Part) -> list[str]:
 
 def _asks(text: str) -> bool:
     first = text.partition("\n")[0]
-    return is_question(first) and not SENTENCE_END.search(first)
+    return is_question_line(first) and not SENTENCE_END.search(first)
 
 
 def is_label(text: str) -> bool:
     """Whether a line that is set apart, as in bold, reads as a heading."""
-    is_short = len(text.split()) <= LABEL_WORDS and not text.endswith((".", ",", ";", ":", "!"))
-    return any(map(str.isalpha, text)) and (is_short or is_question(text))
+    is_short = word_count(text) <= LABEL_WORDS and not text.endswith((".", ",", ";", ":", "!"))
+    return any(map(str.isalpha, text)) and (is_short or is_question_line(text))
 
 
-def is_question(line: str) -> bool:
+def is_question_line(line: str) -> bool:
     line = unlinked(line)
-    asks = line.rstrip().endswith("?") or bool(_MARKED_QUESTION.match(line))
-    return asks and len(line.split()) <= QUESTION_WORDS
+    asks = is_question(line) or bool(_MARKED_QUESTION.match(line))
+    return asks and word_count(line) <= QUESTION_WORDS

@@ -20,6 +20,7 @@ from segue.documents.limits import check_nesting, check_rows
 from segue.documents.parts import Block, Entry, Heading, Part, Row, Table
 from segue.errors import InputError
 from segue.inputs import well_formed
+from segue.language.text import is_question
 from segue.types import Columns
 
 NAMING_KEYS = ("name", "title", "heading", *TOPIC_NAMES)
@@ -81,7 +82,7 @@ def _walk(value: Any, depth: int, numbers: Iterator[int]) -> Iterator[Part]:
         for name, item in value.items():
             if name not in nested and (text := _text(item)):
                 label = _label(name)
-                yield Entry(label, text) if label.endswith("?") else Block(f"{label}: {text}\n\n")
+                yield Entry(label, text) if is_question(label) else Block(f"{label}: {text}\n\n")
         for name, item in nested.items():
             if len(nested) > 1 or isinstance(item, dict):  # the one list is just a wrapper
                 yield Heading(2 * depth, _label(name))

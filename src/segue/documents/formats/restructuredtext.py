@@ -27,6 +27,7 @@ from segue.documents.limits import MAX_FILE_BYTES, MAX_RST_PARAGRAPH_CHARACTERS
 from segue.documents.links import link
 from segue.documents.parts import Part, Row, Table
 from segue.errors import InputError
+from segue.language.text import is_question
 
 SUBSTITUTED_CHARACTERS = 2000
 
@@ -156,7 +157,7 @@ class _Converter:
                 return "\n".join(list_item(f"{n}.", self.blocks(item)) for n, item in items)
             case nodes.definition_list_item() | nodes.field() | nodes.option_list_item():
                 term, text = self.inlines(node[0]), self.blocks(node, 1)
-                return fold(term, text) if term.endswith("?") else f"{term.rstrip(':')}:\n{text}"
+                return fold(term, text) if is_question(term) else f"{term.rstrip(':')}:\n{text}"
             case nodes.admonition():
                 return admonition("", self.blocks(node, 1), self.inlines(node[0]))
             case nodes.Admonition():

@@ -33,7 +33,7 @@ class RemoteCorpus:
         self._database = database
         self._vector = message_vectors(encoder)
         self._check_encoder = lru_cache(1)(
-            lambda probe: check_encoder(probe, encoder, str(database.address))
+            lambda name, probe: check_encoder(name, probe, encoder, str(database.address))
         )
         self._searches = _Recent[Findings](CACHED_SEARCHES)
         self._scopes, self._wholes = _Recent[Scope](CACHED_FILTERS), _Recent[Index](CACHED_FILTERS)
@@ -91,22 +91,28 @@ class RemoteCorpus:
     ) -> Callable[[], Index] | None:
         header = self._header(db)
         size, (queries, seen) = header.passages or 0, self._queries(db, header, where)
+        analyzer = header.analyzer
         if (keys := queries.listed_keys) is not None and len(keys) <= WHOLE:
             if not keys:
                 return None
-            whole = self._wholes.get(seen, lambda: queries.fetch(keys).indexed((), {}, len(keys)))
+            whole = self._wholes.get(
+                seen, lambda: queries.fetch(keys).indexed((), {}, len(keys), analyzer)
+            )
             return lambda: whole
         findings = [
-            self._searches.get((seen, key_of(text)), partial(search, queries, text, vector))
+            self._searches.get(
+                (seen, key_of(text)), partial(search, queries, text, vector, analyzer)
+            )
             for text, vector in zip(texts, vectors, strict=True)
         ]
         fetched = queries.fetch(gather(queries, findings, min(int(least), size)))
         stems = {stem for found in findings for stem in found.terms.stems}
-        return partial(fetched.indexed, stems, queries.holders(fetched.counted_keys(stems)), size)
+        holders = queries.holders(fetched.counted_keys(stems))
+        return partial(fetched.indexed, stems, holders, size, analyzer)
 
     def _header(self, db: Connection) -> Header:
         header = enter_filled(db, self._database.address)
-        self._check_encoder(header.probe)
+        self._check_encoder(header.encoder, header.probe)
         return header
 
 

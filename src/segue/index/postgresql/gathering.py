@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from segue.index import lexical
 from segue.index.encoder import Floats
 from segue.index.postgresql.queries import READ_ROWS, Hit, Queries, Terms
+from segue.language.analysis import Analyzer
 
 DEPTH = 50  # of each message's search, by vector and again by terms
 KEPT = (60, 15, 15, 5)  # of its best: for the last message, the two before it, and the others
@@ -28,8 +28,8 @@ class Findings(NamedTuple):
     named: dict[int, float]
 
 
-def search(queries: Queries, text: str, vector: Floats) -> Findings:
-    terms, name_terms = queries.terms(lexical.terms_of(text))
+def search(queries: Queries, text: str, vector: Floats, analyzer: Analyzer) -> Findings:
+    terms, name_terms = queries.terms(analyzer.terms(text))
     by_terms = queries.holding(terms, DEPTH)
     hits = queries.ranked({*queries.nearest(vector, DEPTH), *by_terms}, vector, terms)[: KEPT[0]]
     return Findings(vector, terms, hits, by_terms, queries.named(name_terms, NAMED_TOPICS))

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from segue.errors import InputError
-from segue.index.encoder import DIMENSIONS, Floats
+from segue.index.encoder import DIMENSIONS, MINILM, Floats
 from segue.index.outline import DEPTH
 from segue.index.postgresql.address import Address
 from segue.index.postgresql.database import Connection
 from segue.index.stored import check_format, passage_from, passage_json
 from segue.index.vectors import digest
+from segue.language.analysis import ENGLISH, Analyzer
 from segue.types import Passage
 
 FORMAT = 2
@@ -61,6 +62,8 @@ class Header(NamedTuple):
     passages: int | None  # None until the first update has finished
     probe: bytes
     stemmer: str  # what made the terms
+    encoder: str
+    analyzer: Analyzer
 
 
 def enter(db: Connection, address: Address) -> Header | None:
@@ -93,8 +96,11 @@ def enter(db: Connection, address: Address) -> Header | None:
         raise taken(address)
     check_format(format_ := int(comment.removeprefix(MARK)), FORMAT, str(address))
     passages = "nullif(passages, 0)" if format_ == 1 else "passages"
-    [row] = db.execute(f"SELECT version::text, {passages}, probe, stemmer FROM segue_index")
-    return Header(format_, *row)
+    made_with = f"'{MINILM.name}', '{ENGLISH}'" if format_ == 1 else "encoder, language"
+    [(version, count, probe, stemmer, encoder, languages)] = db.execute(
+        f"SELECT version::text, {passages}, probe, stemmer, {made_with} FROM segue_index"
+    )
+    return Header(format_, version, count, probe, stemmer, encoder, Analyzer.named(languages))
 
 
 def enter_filled(db: Connection, address: Address) -> Header:

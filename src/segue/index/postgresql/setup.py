@@ -5,8 +5,7 @@ import logging
 from psycopg import errors
 
 from segue.errors import SegueError
-from segue.index import lexical
-from segue.index.encoder import NAME, Encoder
+from segue.index.encoder import Encoder
 from segue.index.postgresql import schema
 from segue.index.postgresql.address import Address
 from segue.index.postgresql.database import Connection
@@ -51,18 +50,18 @@ def require_pgvector(db: Connection, address: Address) -> None:
 
 def prepare(db: Connection, address: Address, encoder: Encoder) -> None:
     """Creates the tables, or brings them to the newest format."""
-    made_with = [probe_of(encoder), NAME, lexical.LANGUAGE]
+    made_with = [probe_of(encoder), encoder.name]
     if not (header := schema.enter(db, address)):
         try:
             db.execute(schema.TABLES)
         except errors.DuplicateTable:
             raise schema.taken(address) from None
-        query = "INSERT INTO segue_index VALUES (gen_random_uuid(), NULL, %s, '', %s, %s)"
+        query = "INSERT INTO segue_index VALUES (gen_random_uuid(), NULL, %s, '', %s, '')"
         db.execute(query, made_with)
         return
     for version in range(header.format, schema.FORMAT):
         db.execute(MIGRATIONS[version])
         db.execute(f"COMMENT ON TABLE segue_index IS '{schema.MARK}{version + 1}'")
-    if not is_probe_of(header.probe, encoder):  # a first run, stopped, had another one
+    if not is_probe_of(header.probe, encoder):  # it had another, but holds no passages
         db.execute("TRUNCATE segue_drafts")
-        db.execute("UPDATE segue_index SET probe = %s, encoder = %s, language = %s", made_with)
+        db.execute("UPDATE segue_index SET probe = %s, encoder = %s", made_with)

@@ -15,6 +15,7 @@ import psycopg
 from segue.documents.collection import Collection
 from segue.errors import SegueError
 from segue.index import stored
+from segue.index.choice import ChooseEncoder
 from segue.index.corpus import Corpus
 from segue.index.encoder import Encoder
 from segue.index.postgresql import schema, setup
@@ -37,12 +38,18 @@ class PostgreSQLStore:
     def __str__(self) -> str:
         return str(self._address)
 
-    def update(self, read: stored.Read, encoder: Encoder) -> tuple[Collection, int]:
+    def update(self, read: stored.Read, choose: ChooseEncoder) -> tuple[Collection, int]:
         with self._locked():
-            version, earlier, is_current = self._earlier(encoder)
+            header, earlier, is_current = self._earlier()
             collection = read(earlier)
             if passages := collection.passages:
                 check(passages)
+            encoder = choose(header.encoder if header and header.passages else None, passages)
+            if header and header.passages:
+                stored.check_encoder(header.encoder, header.probe, encoder, str(self))
+            version, analyzer = header.version if header else None, encoder.analyzer_for(passages)
+            if header and (header.encoder, header.analyzer) != (encoder.name, analyzer):
+                is_current = False
             if is_current and stored.is_same(collection, earlier):
                 return collection, 0
             with self._database.transaction() as db:
@@ -52,7 +59,7 @@ class PostgreSQLStore:
             with self._transaction() as db:
                 self._claim(db, version)
                 old = contents_of(earlier) if is_current else None
-                write_changes(db, old, contents, is_first=version is None)
+                write_changes(db, old, contents, analyzer, is_first=version is None)
             return collection, embedded
 
     def collection(self) -> Collection:
@@ -63,22 +70,24 @@ class PostgreSQLStore:
             raise stored.DamagedIndexError(self)
         return collection
 
+    def encoder_name(self) -> str:
+        return self._database.read(lambda db: schema.enter_filled(db, self._address)).encoder
+
     def open(self, encoder: Encoder) -> Corpus:
         return RemoteCorpus(self._database, encoder)
 
-    def _earlier(self, encoder: Encoder) -> tuple[str | None, Collection, bool]:
-        """Returns the version, what is stored, and whether this segue would store it the same."""
+    def _earlier(self) -> tuple[schema.Header | None, Collection, bool]:
+        """Returns the header, what is stored, and whether this segue would store it the same."""
         with self._database.transaction() as db:
             if not (header := schema.enter(db, self._address)):
                 setup.require_pgvector(db, self._address)
             if not header or header.passages is None:
                 return None, Collection(), False
-            stored.check_encoder(header.probe, encoder, str(self))
             collection, is_sound = _collection(db)
         if not is_sound:
             log.warning("The index %s is damaged, and will be built again.", self)
         is_current = (header.format, header.stemmer) == (schema.FORMAT, TABLES_VERSION)
-        return header.version, collection, is_sound and is_current
+        return header, collection, is_sound and is_current
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:

@@ -10,6 +10,7 @@ from segue.index.encoder import DIMENSIONS, Floats
 from segue.index.outline import ROOT, Outline
 from segue.index.postgresql.schema import key_of, topic_keys
 from segue.index.search import Index, tabulate
+from segue.language.analysis import Analyzer
 from segue.types import Passage
 
 
@@ -23,9 +24,11 @@ class WorkingSet(NamedTuple):
         topics = {passage.topic for passage in self.passages}
         return {*map(key_of, stems), *(key for topic in topics for key in topic_keys(topic))}
 
-    def indexed(self, stems: Iterable[str], holders: Mapping[int, int], size: int) -> Index:
+    def indexed(
+        self, stems: Iterable[str], holders: Mapping[int, int], size: int, analyzer: Analyzer
+    ) -> Index:
         """They were chosen for holding these stems, which would else seem to tell little."""
-        tables, texts = tabulate(self.passages)
+        tables, texts = tabulate(self.passages, analyzer)
         if size > len(self.passages):
             counts = {stem: holders[key] for stem in stems if (key := key_of(stem)) in holders}
             tables = replace(
@@ -37,7 +40,7 @@ class WorkingSet(NamedTuple):
         labels = (
             self.label_vectors.get(key_of(text), empty) for text in texts[len(self.passages) :]
         )
-        return Index(self.passages, tables, np.stack([*self.vectors, *labels]))
+        return Index(self.passages, tables, np.stack([*self.vectors, *labels]), analyzer)
 
 
 def _resized(

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from psycopg.errors import Diagnostic
 
 from segue.documents.collection import Collection
-from segue.index import lexical
 from segue.index.encoder import Encoder
 from segue.index.filters import pairs_of
 from segue.index.postgresql import schema
@@ -20,6 +19,7 @@ from segue.index.postgresql.schema import key_of, lineage_of, name_key, topic_ke
 from segue.index.search import TABLES_VERSION, indexed_text
 from segue.index.stored import document_json, notes_json
 from segue.index.vectors import BATCHES_IN_A_COMMIT
+from segue.language.analysis import Analyzer
 from segue.progress import progress
 from segue.types import Passage
 
@@ -82,7 +82,9 @@ def draft_vectors(transaction: Transaction, new: Contents, encoder: Encoder) -> 
     return len(keys)
 
 
-def write_changes(db: Connection, old: Contents | None, new: Contents, is_first: bool) -> None:
+def write_changes(
+    db: Connection, old: Contents | None, new: Contents, analyzer: Analyzer, is_first: bool
+) -> None:
     """Without `old`, all is written anew but for the vectors."""
     db.add_notice_handler(_warn_of_slow_build)
     if old is None:
@@ -93,13 +95,13 @@ def write_changes(db: Connection, old: Contents | None, new: Contents, is_first:
     _delete(db, "segue_files", _differing(old.files, new.files))
     files = ((key, *new.files[key]) for key in _differing(new.files, old.files))
     _copy(db, "segue_files", "int8 int4 text", files)
-    _write_searched(db, old, new)
+    _write_searched(db, old, new, analyzer)
     if is_first:
         db.execute(schema.INDEXES)
     db.execute(
         """UPDATE segue_index
-        SET version = gen_random_uuid(), passages = %s, stemmer = %s, notes = %s""",
-        [len(new.passages), TABLES_VERSION, new.notes],
+        SET version = gen_random_uuid(), passages = %s, stemmer = %s, language = %s, notes = %s""",
+        [len(new.passages), TABLES_VERSION, str(analyzer), new.notes],
     )
     db.execute("TRUNCATE segue_drafts")
     db.execute("ANALYZE segue_passages, segue_topics, segue_terms, segue_vectors, segue_labels")
@@ -122,7 +124,7 @@ def _write_vectors(db: Connection, new: Contents) -> None:
     _delete(db, "segue_labels", labels - new.labels.keys())
 
 
-def _write_searched(db: Connection, old: Contents, new: Contents) -> None:
+def _write_searched(db: Connection, old: Contents, new: Contents, analyzer: Analyzer) -> None:
     """Passages and topics, and how many of them hold each term."""
     holders: Counter[int] = Counter()
     term_key: Callable[[str], int] = lru_cache(CACHED_KEYS)(key_of)
@@ -140,7 +142,7 @@ def _write_searched(db: Connection, old: Contents, new: Contents) -> None:
             for key in keys:
                 file, place, passage = new.passages[key]
                 text, topic = indexed_text(passage), topic_key(passage.topic)
-                terms = list(map(term_key, dict.fromkeys(lexical.terms_of(text))))
+                terms = list(map(term_key, dict.fromkeys(analyzer.terms(text))))
                 terms += topic_keys(passage.topic)
                 terms += (schema.metadata_key(*pair) for pair in pairs_of(passage.metadata))
                 holders.update(terms)
@@ -149,7 +151,7 @@ def _write_searched(db: Connection, old: Contents, new: Contents) -> None:
 
     def topics() -> Iterator[Row]:
         for key in _differing(new.topics, old.topics):
-            terms = list(map(name_key, dict.fromkeys(lexical.terms_of(new.topics[key]))))
+            terms = list(map(name_key, dict.fromkeys(analyzer.terms(new.topics[key]))))
             holders.update(terms)
             yield key, key_of(new.topics[key]), terms
 

@@ -84,12 +84,12 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Measure a model's selection, shifts and replies on a data set's evaluation split."""
-    from segue.index.encoder import load_encoder
     from segue.index.vectors import CachedEncoder
     from segue.lab import datasets
     from segue.lab.metrics.predictions import predict, with_replies
     from segue.lab.metrics.report import report
     from segue.lab.metrics.submissions import CHALLENGES, write_submission
+    from segue.loading import encoder_choice
 
     if turn and not figures:
         raise click.UsageError("--turn needs --figures, the folder to draw in.")
@@ -107,7 +107,7 @@ def evaluate(
     dataset = replace(dataset, examples=dataset.examples[:limit])
     if (turn or 0) > len(dataset.examples):
         raise click.UsageError(f"There is no turn {turn}: there are {len(dataset.examples):,}.")
-    cached = CachedEncoder(load_encoder(encoder))
+    cached = CachedEncoder(encoder_choice(model, encoder).for_passages(dataset.passages))
     predictor, examples = _prepare(model, dataset, cached, routing, top_two, turn)
     if replies != 0 and not has("nltk", "rouge"):
         logger.warning("BLEU, ROUGE and METEOR are left out: they need segue's [all] extra.")
@@ -115,7 +115,9 @@ def evaluate(
 
     reports: dict[str, Report] = {}
     for kind in ("gold", "own") if history == "both" else (history,):
-        made = with_replies(predictor, examples, predict(predictor, examples, kind), replies)
+        made = with_replies(
+            predictor, examples, predict(predictor, examples, kind, cached), replies
+        )
         if figures and not reports:
             from segue.lab.metrics.plots import plot_recall
 
@@ -173,7 +175,9 @@ def _prepare(
         case _:
             from segue.lab.selectors.evaluation import AssistantPredictor
 
-            predictor = AssistantPredictor(load_model(model), dataset.passages, encoder)
+            predictor = AssistantPredictor(
+                load_model(model, encoder.name), dataset.passages, encoder
+            )
     return predictor, predictor.prepare(dataset.examples, encoder)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,8 +10,8 @@ import click
 
 from segue.cli import options
 from segue.cli.output import inert, print_json
-from segue.errors import InputError
 from segue.extras import require
+from segue.lab.settings import changed
 from segue.lab.take import settings as take
 from segue.lab.targ import settings as targ
 from segue.selection.registry import KINDS
@@ -49,8 +49,8 @@ logger = logging.getLogger(__name__)
 )
 @click.option(
     "--ablation",
-    type=click.Choice([*take.ABLATIONS, *targ.ABLATIONS]),
-    help="For take and targ: one of the paper's ablations.",
+    type=click.Choice(list(take.ABLATIONS | targ.ABLATIONS)),
+    help="For take and targ: one of the paper's ablations, or an extension left out.",
 )
 @click.option(
     "--set",
@@ -87,10 +87,12 @@ def train(
 
     Given only files of your own conversations, 'default' and 'fast' tune the shipped weights, and
     print their accuracy before and after on a fifth of the conversations, which they hold out. A
-    file for `segue test` will do, and so will plain transcripts.
+    file for `segue test` will do, and so will plain transcripts. If any documents are not in
+    English, the model is a multilingual one.
     """
     require("Training", "torch", "accelerate", "transformers")
-    from segue.index.encoder import load_encoder
+    from segue.index.choice import EncoderChoice
+    from segue.index.multilingual import languages_in
     from segue.index.vectors import CachedEncoder
     from segue.lab import datasets
     from segue.selection.folder import CONFIG
@@ -100,7 +102,10 @@ def train(
         if (out / CONFIG).exists():
             logger.warning("This run will replace the model in %s when it ends.", out)
         out.mkdir(parents=True, exist_ok=True)  # fails now rather than after the training
-        return corpora, out, CachedEncoder(load_encoder(encoder))
+        # The papers' models are English. The others are multilingual if any set is.
+        foreign = (c.passages for c in corpora if languages_in(c.passages) != ("en",))
+        passages = [] if model in ("take", "targ") else next(foreign, [])
+        return corpora, out, CachedEncoder(EncoderChoice(None, encoder).for_passages(passages))
 
     def chosen(presets: dict[str, Settings], ablations: dict[str, dict[str, Any]]) -> Settings:
         if not names:
@@ -108,7 +113,7 @@ def train(
         if ablation not in (None, *ablations):
             raise click.UsageError(f"The ablations of {model} are {', '.join(ablations)}.")
         ablated = replace(_preset(presets, preset), **ablations.get(ablation or "", {}))
-        return _changed(ablated, changes)
+        return changed(ablated, changes)
 
     def recipe(presets: dict[str, Settings]) -> Settings:
         return replace(_preset(presets, preset), max_steps=max_steps, seed=seed)
@@ -185,18 +190,3 @@ def _preset(presets: dict[str, Settings], name: str | None) -> Settings:
     if name not in (None, *presets):
         raise click.UsageError(f"There is no preset {name!r}: choose from {', '.join(presets)}.")
     return presets[name or next(iter(presets))]
-
-
-def _changed(settings: Settings, changes: tuple[str, ...]) -> Settings:
-    kinds = {field.name: field.type for field in fields(settings)}
-    values: dict[str, Any] = {}
-    for change in changes:
-        name, _, value = change.partition("=")
-        name = name.strip().replace("-", "_")
-        if name not in kinds:
-            raise InputError(f"There is no setting {name!r}: choose from {', '.join(kinds)}.")
-        try:
-            values[name] = click.types.convert_type(kinds[name]).convert(value.strip(), None, None)
-        except click.BadParameter as error:
-            raise InputError(f"The setting {name} cannot be used: {error.message}") from None
-    return replace(settings, **values)

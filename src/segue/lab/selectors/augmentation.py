@@ -12,11 +12,12 @@ from random import Random
 from typing import NamedTuple
 
 from segue.conversation import ABSTENTION, Message
-from segue.index import lexical
 from segue.index.search import Index, top
 from segue.lab.datasets import Dataset, Example, Turn
 from segue.lab.datasets.example import Labels
 from segue.lab.selectors.corpora import subject
+from segue.language.analysis import ENGLISH
+from segue.language.text import words
 from segue.types import Passage
 
 UNKNOWN = math.nan
@@ -134,11 +135,11 @@ class Augmenter:
         target = self._rng.choice([before, self._rng.choice(members), self._any_passage()])
         text = target.text if target is before else target.title
         known = _terms(opener.turns[0].text) | _terms(" ".join(before.topic + target.topic))
-        words = [w for w in lexical.words(text) if len(w) > 3 and _terms(w) - known]
-        if not words:
+        telling = [w for w in words(text) if len(w) > 3 and _terms(w) - known]
+        if not telling:
             return None
-        start = self._rng.randrange(len(words))
-        fragment = " ".join(words[start : start + self._rng.randint(1, 2)])
+        start = self._rng.randrange(len(telling))
+        fragment = " ".join(telling[start : start + self._rng.randint(1, 2)])
 
         holding = self._index.tables.terms.find(_terms(fragment)).share_of_query() > 0.99
         section = [p for p in members if _same_section(p, before)]
@@ -281,7 +282,7 @@ def _as_history(examples: Iterable[Example]) -> tuple[Turn, ...]:
 
 
 def _terms(text: str) -> set[str]:
-    return set(lexical.terms_of(text))
+    return set(ENGLISH.terms(text))
 
 
 def _question_terms(passage: Passage) -> set[str]:

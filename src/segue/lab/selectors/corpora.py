@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from random import Random
 
-from segue.index.lexical import STOP_WORDS, words
 from segue.lab.datasets import Dataset, LabelledDataset
+from segue.language.analysis import ENGLISH
+from segue.language.text import words
 from segue.types import Passage
 
 SUBHEADINGS = ("Overview", "Details", "Using it", "Policies")
@@ -32,7 +33,7 @@ def _headed(passage: Passage) -> Passage:
     """Returns the passage with a heading as its title: "Are pets allowed?" to "Pets allowed"."""
     if not (passage.topic and passage.title.endswith("?")):
         return passage
-    dropped = STOP_WORDS.union(words(" ".join(passage.topic)))
+    dropped = ENGLISH.stop_words.union(words(" ".join(passage.topic)))
     keywords = [word for word in words(passage.title) if word not in dropped]
     return replace(passage, title=" ".join(keywords).capitalize())
 

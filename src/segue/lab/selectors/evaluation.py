@@ -44,9 +44,9 @@ class AssistantPredictor:
     def reply(self, examples: Sequence[Example], made: Sequence[Prediction]) -> list[str]:
         return [self._quote(prediction.ranking[0]) for prediction in made]
 
-    def with_own_choice(self, turn: Turn, chosen: str) -> Turn:
+    def with_own_choice(self, turn: Turn, made: Prediction) -> Turn:
         """Returns the chosen passage as the reply, since an assistant reads only the text."""
-        return Turn(turn.role, self._quote(chosen), chosen)
+        return Turn(turn.role, self._quote(made.ranking[0]), made.ranking[0])
 
     def _quote(self, id_: str) -> str:
         return self._passages[id_].text or self._passages[id_].title

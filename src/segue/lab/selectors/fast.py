@@ -12,7 +12,7 @@ from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
 from segue.errors import InputError
-from segue.index.encoder import Encoder
+from segue.index.encoder import MINILM, Encoder
 from segue.lab.datasets import Dataset
 from segue.lab.datasets.splits import fitted_and_held_out
 from segue.lab.run import Run, identity_of
@@ -21,6 +21,7 @@ from segue.lab.selectors.fast_model import Batch, FastModel
 from segue.lab.selectors.samples import Sample, batches, collate, sample_of, thin
 from segue.lab.selectors.sampling import sample_conversations
 from segue.lab.trainer import Result, Schedule, Task, Trainer, start_accelerator
+from segue.selection.fast import SHIPPED
 
 # MultiDoc2Dial is held back: its habits, such as moving on to the next passage, carry over to
 # other corpora worst.
@@ -98,7 +99,8 @@ def train_fast(
     if not training or not development:
         raise InputError("There are too few dialogues to train on and to hold some out.")
 
-    model = FastModel()
+    # The features mean the same with either encoder, so other languages need not start afresh.
+    model = FastModel() if encoder.name == MINILM.name else FastModel.load(SHIPPED)
     result = fit(model, training, development, settings, run)
     summary = {
         "datasets": list(dict.fromkeys(dataset.name for dataset in datasets)),
@@ -109,7 +111,7 @@ def train_fast(
     }
     if accelerator.is_main_process:
         with saving(out, run):
-            model.cpu().selector().save(out, summary)
+            model.cpu().selector().save(out, encoder.name, summary)
     return summary
 
 

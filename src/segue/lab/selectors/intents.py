@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -9,11 +10,12 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
-from segue.conversation import SMALL_TALK
-from segue.index.encoder import DIMENSIONS, Encoder
+from segue.index.encoder import DIMENSIONS, MINILM, Encoder
 from segue.lab.datasets import Dataset, LabelledDataset, written
 from segue.lab.selectors.augmentation import FRAGMENTS
-from segue.replying.intents import INTENTS, WEIGHTS, logits
+from segue.language.locale import LOCALES
+from segue.language.text import word_count
+from segue.replying.intents import COURTESIES, INTENTS, WEIGHTS, logits
 
 HIDDEN, STEPS, BATCH_SIZE = 96, 3000, 256
 MOST_QUESTIONS = 4000
@@ -25,10 +27,10 @@ QUESTION_WORDS = range(4, 16)  # a shorter turn of a data set may itself be smal
 
 def train_intents(datasets: Sequence[Dataset], out: Path, encoder: Encoder, rng: Random) -> None:
     torch.manual_seed(rng.getrandbits(32))
-    texts, intents = zip(*_labelled(datasets, rng), strict=True)
+    texts, intents = zip(*_labelled(datasets, rng, encoder.name != MINILM.name), strict=True)
     vectors = torch.from_numpy(encoder.embed(texts))
     allowed = {intent: [intent == each for each in INTENTS] for intent in INTENTS}
-    allowed[ANY_SMALL_TALK] = [each in SMALL_TALK for each in INTENTS]
+    allowed[ANY_SMALL_TALK] = [each in COURTESIES for each in INTENTS]
     labels = torch.tensor([allowed[intent] for intent in intents])  # (texts, intents)
     layers = {"hidden": nn.Linear(DIMENSIONS, HIDDEN), "out": nn.Linear(HIDDEN, len(INTENTS))}
     weights = dict(nn.ModuleDict(layers).named_parameters())
@@ -44,25 +46,35 @@ def train_intents(datasets: Sequence[Dataset], out: Path, encoder: Encoder, rng:
     (out / WEIGHTS).write_bytes(save({name: w.detach() for name, w in weights.items()}))
 
 
-def _labelled(datasets: Sequence[Dataset], rng: Random) -> Iterator[tuple[str, str]]:
+def _labelled(
+    datasets: Sequence[Dataset], rng: Random, is_multilingual: bool
+) -> Iterator[tuple[str, str]]:
     """Each phrase alone, phrases strung together, and small talk around a question."""
     listed = json.loads((written.FOLDER / "intents.json").read_bytes())
     phrases = [(text, intent) for intent, texts in listed.items() for text in texts]
+    for locale in LOCALES.values() if is_multilingual else ():
+        phrases += [(text, intent) for intent, texts in locale.courtesies.items() for text in texts]
+    if is_multilingual:  # or any short question that is not about a document looks like small talk
+        everyday = json.loads((written.FOLDER / "everyday-questions.json").read_bytes())
+        phrases += [(text.rstrip("?\uff1f "), "question") for text in chain(*everyday.values())]
     small_talk = [p for p in phrases if p[1] not in ("question", "more", "identity")]
     turns = sorted({e.turns[-1].text for d in datasets for e in d.examples})
-    asked = [text for text in turns if len(text.split()) in QUESTION_WORDS]
-    titles = sorted({p.title for d in datasets for p in d.passages if 0 < len(p.title.split()) < 4})
+    asked = [text for text in turns if word_count(text) in QUESTION_WORDS]
+    titles = sorted({p.title for d in datasets for p in d.passages if 0 < word_count(p.title) < 4})
 
     def typed(*parts: str) -> str:
         joint, end = rng.choice([", ", "! ", ". ", " "]), rng.choice(["", "", "!", ".", "?"])
         return joint.join(parts) + end * parts[-1][-1].isalnum()
 
     for text, intent in phrases:
-        yield from ((text + end, intent) for end in ("", "!", ".", "?"))
+        spellings = (
+            (text, text[0].upper() + text[1:]) if is_multilingual else (text,)
+        )  # it is cased
+        yield from ((each + end, intent) for each in spellings for end in ("", "!", ".", "?"))
     for dataset in datasets:
         if isinstance(dataset, LabelledDataset):  # its every turn asks something, however briefly
             turns = [e.turns[-1].text for e in dataset.examples + dataset.near_misses]
-            yield from ((t, "question") for t in turns if len(t.split()) <= SHORT_WORDS)
+            yield from ((t, "question") for t in turns if word_count(t) <= SHORT_WORDS)
             yield from ((t, ANY_SMALL_TALK) for t in dataset.small_talk * SMALL_TALK_REPEATS)
     for question in rng.sample(asked, min(len(asked), MOST_QUESTIONS)):
         pair = [rng.choice(small_talk), rng.choice([rng.choice(small_talk), rng.choice(phrases)])]

@@ -7,11 +7,11 @@ from itertools import cycle
 from random import Random
 
 from segue.conversation import Message
-from segue.index import lexical
 from segue.index.search import Index, top
 from segue.lab.datasets import Example, LabelledDataset, Turn
 from segue.lab.datasets.example import Labels
 from segue.lab.selectors.augmentation import UNKNOWN, Conversation
+from segue.language.analysis import ENGLISH
 
 # What an earlier reply was, and how often. An open question is refused, or wrongly answered.
 REPLIES = {"passage": 0.68, "sentences": 0.14, "wrong": 0.13, "refusal": 0.05}
@@ -92,9 +92,9 @@ class Replayer:
             return None
         one, other = first.labels.complete, second.labels.complete
         other = other[:1].lower() + other[1:]
-        text = self._rng.choice(
-            [f"{one} And {other}", f"{one} Also, {other}", f"{one.rstrip('?')}, and {other}"]
-        )
+        joined = [f"{one} And {other}", f"{one} Also, {other}", f"{one.rstrip('?')}, and {other}"]
+        is_english = self._index.analyzer == ENGLISH
+        text = self._rng.choice(joined) if is_english else f"{one} {second.labels.complete}"
         both = replace(
             first, gold=first.gold | second.gold, labels=Labels(text, parts[0] + parts[1])
         )
@@ -127,7 +127,7 @@ class Replayer:
         return messages
 
     def _tempting(self, question: str) -> str:
-        scores = self._index.tables.terms.find(lexical.terms_of(question)).bm25()
+        scores = self._index.tables.terms.find(self._index.analyzer.terms(question)).bm25()
         return self._index.passages[int(self._rng.choice(top(scores, WRONG_AMONG)))].text
 
     def _is_in_reach(self, example: Example) -> bool:

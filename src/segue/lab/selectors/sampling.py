@@ -47,7 +47,7 @@ def sample_over(
     most_varied: int | None = None,
 ) -> Iterator[tuple[Conversation, Context]]:
     for passages, wanted in corpora_of(dataset, count, rng, most_varied):
-        index = Index.of(passages, encoder.embed)
+        index = Index.encoded(passages, encoder)
         source = source_for(dataset, index, off_topic, rng)
         conversations = [conversation for _ in range(wanted) if (conversation := source.draw())]
         yield from zip(conversations, contexts_of(conversations, index, encoder), strict=True)
@@ -65,7 +65,7 @@ def as_held(
     dataset: Dataset, encoder: Encoder, off_topic: Sequence[str] = ()
 ) -> Iterator[tuple[Conversation, Context]]:
     """Each turn once, over the whole corpus, to measure on. They are the same every time."""
-    index = Index.of(dataset.passages, encoder.embed)
+    index = Index.encoded(dataset.passages, encoder)
     if isinstance(dataset, LabelledDataset):
         conversations = list(Replayer(dataset, index, off_topic, Random(0)).as_held())
     else:

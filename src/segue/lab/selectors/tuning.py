@@ -22,9 +22,10 @@ from segue.lab.selectors.fast_model import Batch, FastModel
 from segue.lab.selectors.samples import Sample, sample_of
 from segue.lab.selectors.sampling import as_held, contexts_of, source_for
 from segue.lab.trainer import Schedule, Trainer, start_accelerator
+from segue.loading import folder_of
 from segue.progress import progress
 from segue.selection.candidates import find_candidates
-from segue.selection.fast import SHIPPED, FastSelector
+from segue.selection.fast import FastSelector
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ def tune_fast(
     out: Path,
     encoder: Encoder,
     settings: Settings,
-    start: Path = SHIPPED,
+    start: Path | None = None,
 ) -> dict[str, Any]:
     """Writes the better of the tuned weights and the start to `out`, and returns the summary."""
+    start = start or folder_of("fast", encoder.name)
     parts = split_own(files, settings.most_turns)
     run, accelerator = Run(out, "selector", identity_of(settings, parts)), start_accelerator()
     before, rng = FastSelector.load(start), Random(settings.seed)
@@ -86,7 +88,7 @@ def tune_fast(
     summary = summary_of(files, settings, parts, len(samples), result.steps, held_out)
     if accelerator.is_main_process:
         with saving(out, run):
-            (after if summary["tuned"] else before).save(out, summary)
+            (after if summary["tuned"] else before).save(out, encoder.name, summary)
     return summary
 
 
@@ -110,7 +112,7 @@ def _samples(
     dataset: Dataset, encoder: Encoder, settings: Settings, rng: Random
 ) -> Iterator[Sample]:
     """The recorded turns, and augmented ones with what they lack: quotes as history, and shifts."""
-    index = Index.of(dataset.passages, encoder.embed)
+    index = Index.encoded(dataset.passages, encoder)
     off_topic = [e.turns[0].text for e in written.training()[-1].examples if e.kind == "first"]
     source = source_for(dataset, index, off_topic, rng)
     drawn = (source.draw() for _ in range(settings.augmented_per_turn * len(dataset.examples)))

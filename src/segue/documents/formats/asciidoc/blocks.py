@@ -13,6 +13,7 @@ from segue.documents.formats.markup.blocks import read_blocks
 from segue.documents.formats.markup.components import ADMONITIONS, admonition, fold, heading
 from segue.documents.formats.markup.workspace import Workspace, without_marks
 from segue.documents.parts import Part
+from segue.language.text import questions_in
 
 ATTRIBUTE_CHARACTERS = 2000
 
@@ -121,7 +122,7 @@ class _Blocks:
             term, meaning = self.inline(found[1]), self.inline(self.paragraph(found[3] or ""))
             marker, text = (
                 found[2],
-                f"{term}\n    {meaning}" if "?" in term else f"{term}: {meaning}",
+                f"{term}\n    {meaning}" if questions_in(term) else f"{term}: {meaning}",
             )
         else:
             return ""

@@ -11,17 +11,20 @@ from bs4.element import NavigableString, PageElement
 from segue.documents.formats.html.confluence import without_macros
 from segue.documents.formats.html.tables import is_layout, number_in, read_html_table
 from segue.documents.formats.html.visibility import TAB_TITLE, hidden_elements
-from segue.documents.formats.questions import is_label, is_question
+from segue.documents.formats.questions import is_label, is_question_line
 from segue.documents.formats.tables.entries import read_table
 from segue.documents.limits import check_nesting
 from segue.documents.links import link, unlinked
 from segue.documents.parts import FOLD_LEVEL, Block, Entry, FoldEnd, Heading, Part, Table
+from segue.language.text import QUESTION_MARKS, is_question, questions_in
 from segue.types import Columns
 
 BOLD_LEVEL = 7  # below every real heading
 ITEM_MARKER = "data-marker"  # an item's own, such as "(a)"
 
-_QUESTION = re.compile(r"[^?]*\?(?:\]\(\S*\))?")  # its answer may follow on the same line
+_QUESTION = re.compile(
+    rf"[^{QUESTION_MARKS}]*[{QUESTION_MARKS}](?:\]\(\S*\))?"
+)  # its answer may follow on the same line
 _RAISED = str.maketrans("0123456789+-\u2212=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _HEADINGS = {f"h{level}": level for level in range(7)}
 _BLOCKS = re.compile(
@@ -103,7 +106,7 @@ def _block(tag: Tag) -> Iterator[Part]:
             yield Block(f"{fence}\n{code}\n{fence}\n\n", "code")
     elif tag.name in ("dt", "summary") and not tag.find(list(_HEADINGS)):
         if term := _one_line(tag).removesuffix(":"):
-            yield Heading(BOLD_LEVEL, term) if "?" in term else Block(f"{term}:\n")
+            yield Heading(BOLD_LEVEL, term) if questions_in(term) else Block(f"{term}:\n")
     elif tag.name in ("ul", "ol") and not tag.find(list(_HEADINGS)):  # with them, it is layout
         if items := "".join(_items(tag)):
             yield Block(f"{items}\n", "lines")
@@ -135,7 +138,7 @@ def _take_fold_title(tag: Tag) -> str:
         summary.clear()
         return title
     label = tag.find(class_="admonition-title", recursive=False)
-    if label and (title := _one_line(label)).endswith("?") and label.find_next_sibling(True):
+    if label and is_question(title := _one_line(label)) and label.find_next_sibling(True):
         label.decompose()
         return title
     return str(tag.get(TAB_TITLE, ""))
@@ -147,7 +150,7 @@ def _paragraphs(nodes: list[PageElement]) -> Iterator[Part]:
     first = text.partition("\n")[0]
     bold = unlinked("".join(map(_bold_text, nodes)))
     question = asked[0] if (asked := _QUESTION.match(first)) else first
-    for label, is_fit in ((first, is_label), (question, is_question)):
+    for label, is_fit in ((first, is_label), (question, is_question_line)):
         words = unlinked(label)
         if is_fit(words) and "".join(bold.split()).startswith("".join(words.split())):
             yield Heading(BOLD_LEVEL, words)

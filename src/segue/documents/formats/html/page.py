@@ -12,6 +12,7 @@ from segue.documents.formats.html.visibility import title_tabs
 from segue.documents.formats.questions import with_questions_as_headings
 from segue.documents.parts import About, Heading, Part
 from segue.errors import InputError
+from segue.language.text import questions_in
 
 _FURNITURE = (
     "nav, dialog, [role=navigation], [role=search], [role=dialog], [role=contentinfo], "
@@ -78,12 +79,12 @@ def _is_furniture(tag: Tag) -> bool:
         return not (tag.find_parent(["article", "main", "section"]) or tag.h1)
     if tag.name == "button":  # unless it unfolds an answer
         is_heading = tag.find_parent(re.compile(r"^(?:h\d|dt)$")) or tag.has_attr("aria-controls")
-        return not (is_heading or "?" in tag.text or tag.find_parent(["p", "li"]))
+        return not (is_heading or questions_in(tag.text) or tag.find_parent(["p", "li"]))
     if tag.name == "ul" and not tag.find_parent(["article", "main"]) and _is_menu(tag):
         return True
     # A name is only a hint: a restaurant's "menu" is its content.
     if tag.name == "aside" or _NAVIGATION_NAME.search(names):
-        is_title = re.fullmatch(r"h\d", tag.name) or tag.h1 or tag.text.count("?") == 1
+        is_title = re.fullmatch(r"h\d", tag.name) or tag.h1 or questions_in(tag.text) == 1
         is_in_text = tag.find_parent(re.compile(r"^(?:h\d|p)$"))  # a heading may link to itself
         return not (is_title or is_in_text) and _linked_share(tag) > 0.6
     return any(map(_NOTICE_NAME.fullmatch, names.split()))

@@ -9,6 +9,8 @@ from typing import Any
 from bs4 import Tag
 from soupsieve import SelectorSyntaxError
 
+from segue.language.text import is_question
+
 TAB_TITLE = "data-tab-title"
 UNSEEN_TAGS = {
     *("script", "style", "template", "noscript", "svg", "iframe", "select", "textarea"),
@@ -105,7 +107,7 @@ def _follows_its_question(tag: Tag) -> bool:
 
 
 def _asks(tag: Tag) -> bool:
-    return tag.text.strip().endswith("?")
+    return is_question(tag.text)
 
 
 def _sheet_styles(root: Tag) -> dict[int, str]:

@@ -19,6 +19,7 @@ from segue.documents.formats.markup.workspace import (
 from segue.documents.limits import MAX_NESTING, check_nesting
 from segue.documents.packing import is_lead_in
 from segue.documents.parts import FOLD_LEVEL, Block, FoldEnd, Heading, Part, Row, Table
+from segue.language.text import QUESTION_MARKS
 
 _BLOCK_PARSER = (
     MarkdownIt(options_update={"maxNesting": MAX_NESTING + 3, "html": False})
@@ -27,7 +28,7 @@ _BLOCK_PARSER = (
 )
 _HEADING_PARSER = MarkdownIt(options_update={"html": False})
 _LISTINGS = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
-_BOLD_QUESTION = re.compile(r"(\*\*|__)((?:(?!\1).){1,200}\?)\1\s*")
+_BOLD_QUESTION = re.compile(rf"(\*\*|__)((?:(?!\1).){{1,200}}[{QUESTION_MARKS}])\1\s*")
 _ANCHOR = re.compile(f"{ANCHOR}([^{ANCHOR}\n]*){ANCHOR}\n?")
 _ANCHORED_HEADING = re.compile(rf"{ANCHOR}([^{ANCHOR}\n]*){ANCHOR}\s*(#+ )")
 _FOOTNOTE = re.compile(r"^ *\[\^([^\]\s]+)\]: *(.*(?:\n(?: {2,}|\t)\S.*)*)\n?", re.MULTILINE)

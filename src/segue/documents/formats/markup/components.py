@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from segue.documents.formats.markup.workspace import ANCHOR, CODE, FOLD, FOLD_END, PARTS
+from segue.language.text import is_question
 
 ADMONITIONS = {
     *("abstract", "attention", "bug", "caution", "danger", "error", "example", "failure", "hint"),
@@ -59,7 +60,7 @@ def admonition(kind: str, body: str, title: str = "") -> str:
     """Returns the text after its kind and title in bold. A title that asks is a subheading."""
     body, title = body.strip(), " ".join(title.replace("**", "").split())
     kind = kind.replace("seealso", "see also").capitalize()
-    if title.endswith("?") and body:
+    if is_question(title) and body:
         return fold(title, body)
     if not body:
         return f"\n\n**{kind or 'Note'}:** {title}\n\n" if title else ""

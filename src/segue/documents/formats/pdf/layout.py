@@ -10,6 +10,7 @@ from statistics import mean
 
 from segue.documents.formats.pdf.characters import with_links_joined
 from segue.documents.formats.pdf.pages import Span, Style
+from segue.language.text import word_count
 
 CELL_GAP = 1.0  # times the font's size
 GUTTER_POINTS = 8
@@ -67,7 +68,7 @@ def _pieces(band: list[Span], gutter: float) -> _Band:
     beside = [_texts(strip) for strip in (_strips(left)[-1], _strips(right)[0])]
     if min(map(len, beside)) < 2:
         return [band]
-    are_wordy = [mean(len(text.split()) for text in side) >= COLUMN_WORDS for side in beside]
+    are_wordy = [mean(word_count(text) for text in side) >= COLUMN_WORDS for side in beside]
     are_prose = [
         3 * sum(bool(_RUNNING_TEXT.search(t)) for t in side) > len(side) for side in beside
     ]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from segue.documents.formats.pdf.pages import MARKER, Span, Style
 from segue.documents.formats.pdf.rules import is_bold_font
 from segue.documents.parts import Row, Table
+from segue.language.text import is_question
 
 PARAGRAPH_GAP = 0.3  # times the font's size, beyond the usual space between lines
 
@@ -104,7 +105,7 @@ def _paragraphs(
         room = margins[round(above.left)] - above.right
         is_full = room < size * (0.6 * len(line.text.split()[0]) + 1)
         is_indented = line.left > above.left + size / 2 and not _is_item(above)
-        is_new = (is_indented and _FINISHED.search(above.text)) or above.text.endswith("?")
+        is_new = (is_indented and _FINISHED.search(above.text)) or is_question(above.text)
         return (is_full or size > body.size) and not is_new and not is_outlined(line.text)
 
     starts = [at for at, pair in enumerate(pairwise(lines), 1) if not continues(*pair)]

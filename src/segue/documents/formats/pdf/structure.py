@@ -15,6 +15,7 @@ from segue.documents.formats.questions import QUESTION_WORDS, is_label, with_que
 from segue.documents.links import unlinked
 from segue.documents.parts import Block, Gap, Heading, Part, Table
 from segue.errors import InputError
+from segue.language.text import word_count
 
 LARGER = 1.08
 BELOW_OUTLINE = 20
@@ -107,7 +108,7 @@ def _stands_out(paragraph: Paragraph, text: str, body: Style) -> bool:
     if is_code(style, body) or text.startswith("- ") or not re.search(r"\w\w", text):
         return False
     if style.size > LARGER * body.size:
-        return len(text.split()) <= QUESTION_WORDS and (is_label(text) or text[-1] not in ".,;")
+        return word_count(text) <= QUESTION_WORDS and (is_label(text) or text[-1] not in ".,;")
     is_link = "://" in text or "@" in text or text.startswith("www.")
     is_link = is_link or all(line.linked != line.text for line in paragraph.lines)
     is_distinct = style.font and style.size >= body.size and style[1:] != body[1:]

@@ -12,6 +12,7 @@ from segue.documents.formats.tables.rows import Record
 from segue.documents.formats.tables.unpublished import is_internal, withheld
 from segue.documents.links import unlinked
 from segue.documents.parts import Entry, Gap
+from segue.language.text import is_question, word_count
 
 LABEL_WORDS = 3  # a longer cell says something
 TOPIC_WORDS = 8
@@ -45,7 +46,7 @@ def read_answers(records: Sequence[Record], file: str) -> Iterator[Entry | Gap]:
     clashes = []
     for record in records:
         question, number = record.question, record.row.number
-        if record.roles.answer is None and not question.endswith("?"):  # JSON may mix both kinds
+        if record.roles.answer is None and not is_question(question):  # JSON may mix both kinds
             yield record.as_fact()
         elif record.answer:
             yield (entry := _entry(record, uses))
@@ -98,7 +99,7 @@ def _uses(records: Sequence[Record]) -> dict[str, Use]:
         for name, cells in columns.items()
         if uses[name] in (Use.ADDITION, Use.METADATA)
         and (is_facet(name) or not (is_bookkeeping(name) or _is_counter(name, cells)))
-        and all(len(cell.split()) <= TOPIC_WORDS for cell in cells)
+        and all(word_count(cell) <= TOPIC_WORDS for cell in cells)
     ]
     scopes = [n for n in candidates if _SCOPE.fullmatch(metadata_key(n)) and len({*columns[n]}) > 1]
     candidates.sort(key=lambda name: (name not in scopes, uses[name] is Use.ADDITION))
@@ -113,14 +114,14 @@ def _use(name: str, cells: list[str], first: Record) -> Use:
         return Use.INTERNAL
     if name and (is_bookkeeping(name) or is_facet(name) or first.roles.is_article):
         return Use.METADATA
-    if _WORDING.fullmatch(words) or all(cell.endswith("?") for cell in cells):
+    if _WORDING.fullmatch(words) or all(is_question(cell) for cell in cells):
         return Use.WORDING
     return Use.ADDITION if _ADDITION.search(words) or any(map(_says_more, cells)) else Use.METADATA
 
 
 def _says_more(cell: str) -> bool:
     """Whether it is a sentence, an amount or an address, and no mere label."""
-    is_label = len(cell.split()) <= LABEL_WORDS and not re.search(r"@|://|(?<![\w-])\d|\.$", cell)
+    is_label = word_count(cell) <= LABEL_WORDS and not re.search(r"@|://|(?<![\w-])\d|\.$", cell)
     return not (is_label or _FOR_MACHINES.fullmatch(cell))
 
 

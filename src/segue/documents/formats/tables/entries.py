@@ -16,6 +16,7 @@ from segue.documents.limits import check_cells
 from segue.documents.links import unlinked
 from segue.documents.packing import PASSAGE_WORDS
 from segue.documents.parts import Block, Gap, Part, Row, Table
+from segue.language.text import is_question, word_count
 from segue.types import Columns
 
 NAMING_COLUMNS = ("name", "title", "item", "product", "productname", "itemname", "term")
@@ -112,7 +113,7 @@ def _is_unlabelled_faq(rows: list[Row], columns: Columns) -> bool:
     """Two columns, of which the first mostly asks."""
     if not rows or _is_faq(rows[0].names, columns):
         return False
-    asking = sum(row.cells[0].endswith("?") and any(row.cells[1:]) for row in rows)
+    asking = sum(is_question(row.cells[0]) and any(row.cells[1:]) for row in rows)
     return 2 * asking > len(rows) and not any(cell for row in rows for cell in row.cells[2:])
 
 
@@ -121,7 +122,7 @@ def _naming_column(rows: list[Row]) -> str | None:
     values = defaultdict(set)
     for row in rows:
         for name, cell in zip(row.names, map(unlinked, row.cells), strict=False):
-            if len(cell.split()) <= LABEL_WORDS and _WORD.search(cell):
+            if word_count(cell) <= LABEL_WORDS and _WORD.search(cell):
                 values[name].add(cell)
     names = dict.fromkeys(name for row in rows for name in row.names if name in values)
     named = (name for name in names if key(name) in NAMING_COLUMNS)
@@ -134,4 +135,4 @@ def _lines(rows: Sequence[Row]) -> str:
 
 
 def _is_short(text: str) -> bool:
-    return len(text.split()) <= PASSAGE_WORDS
+    return word_count(text) <= PASSAGE_WORDS

@@ -10,6 +10,7 @@ from segue.documents.formats.tables.cells import filled, is_figure
 from segue.documents.formats.tables.columns import has_questions_and_answers, metadata_key, roles
 from segue.documents.links import unlinked
 from segue.documents.parts import Row, Table
+from segue.language.text import QUESTION_MARKS, is_question, word_count
 from segue.types import Columns
 
 HEADER_WITHIN_ROWS = 30
@@ -108,13 +109,13 @@ def is_header(row: Row) -> bool:
     """Whether a row's cells could be the names of columns."""
     first, *_ = cells = filled(row.cells)
     labels = [
-        len(cell.split()) <= LABEL_WORDS and (not is_figure(cell) or bool(_YEAR.fullmatch(cell)))
+        word_count(cell) <= LABEL_WORDS and (not is_figure(cell) or bool(_YEAR.fullmatch(cell)))
         for cell in cells
     ]
     if not row.cells[0] and len(cells) > 1:  # an empty corner, as above sizes or dates
-        return all(len(cell.split()) <= LABEL_WORDS for cell in cells)
+        return all(word_count(cell) <= LABEL_WORDS for cell in cells)
     is_statement = len(cells) == 2 and _VALUE.search(_YEAR.sub("", cells[1]))
-    is_pair = first.endswith("?") or (first.endswith(":") and cells[-1][-1] != ":") or is_statement
+    is_pair = is_question(first) or (first.endswith(":") and cells[-1][-1] != ":") or is_statement
     return all(labels) and not is_pair
 
 
@@ -123,7 +124,7 @@ def is_title(row: Row) -> bool:
     if len(row.cells) - row.cells.count("") != 1:
         return False
     [text] = filled(row.cells)
-    return len(text.split()) <= TITLE_WORDS and not text.endswith((".", "?"))
+    return word_count(text) <= TITLE_WORDS and not text.endswith((".", "。", *QUESTION_MARKS))
 
 
 def _heads(row: Row, body: Sequence[Row], columns: Columns) -> bool:
@@ -164,7 +165,7 @@ def _kind(cell: str) -> str:
         return "year" if _YEAR.fullmatch(cell) else "figure"
     if _SIGN.fullmatch(cell):
         return "sign"
-    if len(cell.split()) >= SENTENCE_WORDS or cell.endswith((".", "?", "。")):
+    if word_count(cell) >= SENTENCE_WORDS or cell.endswith((".", "。", *QUESTION_MARKS)):
         return "sentence"
     return "code" if re.search(r"\d|@|://", cell) else "label"
 

@@ -23,6 +23,7 @@ from segue.documents.loaders.website.guides import MAX_REDIRECTS, Guides
 from segue.documents.loaders.website.markup import LOGIN_WORDS, Markup, directives, read_markup
 from segue.documents.reading import read_content
 from segue.errors import InputError
+from segue.language.text import word_count
 from segue.types import Document
 
 MAX_PAGE_BYTES = 10_000_000  # of HTML; a document such as a PDF may be as large as a file
@@ -110,7 +111,7 @@ class Pages:
             passages, gaps, about = read_content(content, self._options.columns, self.unmet_columns)
         except InputError as error:
             return Visit(url, links=links, miss=Miss.FAILED, reason=str(error))
-        if markup.has_login_form and sum(len(p.text.split()) for p in passages) < LOGIN_WORDS:
+        if markup.has_login_form and sum(word_count(p.text) for p in passages) < LOGIN_WORDS:
             return Visit(url, miss=Miss.BARRED, reason=LOGIN)
         if about.redirect:
             links = self._inside([about.redirect], markup.base)

@@ -14,6 +14,7 @@ from segue.index.outline import Rows
 from segue.index.search import top
 from segue.lab.selectors.augmentation import Conversation
 from segue.lab.selectors.reader.network import ReaderNetwork
+from segue.language.text import word_count
 from segue.progress import progress
 from segue.replying.replier import Turn
 from segue.selection.candidates import find_candidates
@@ -134,7 +135,7 @@ def calibrate(trials: Sequence[Trial]) -> Calibration:
 
     def mean_words(calibration: Calibration) -> float:
         quotes = (quote for trial in answerable for quote in trial.turn(calibration).quotes())
-        return sum(len(quote.text.split()) for quote in quotes) / len(answerable)
+        return sum(word_count(quote.text) for quote in quotes) / len(answerable)
 
     def rightly_asked_back(calibration: Calibration) -> int:
         asking = (trial for trial in answerable if trial.turn(calibration).choices())

@@ -10,6 +10,7 @@ from dataclasses import replace
 from random import Random
 
 from segue.lab.datasets.example import Invention
+from segue.language.text import is_question
 from segue.selection.sentences import sentences_of
 from segue.types import Passage
 
@@ -29,7 +30,7 @@ def without_answer(passage: Passage, answering: list[bool]) -> Passage | None:
     """None if too little is left, or if the heading is a question and would still promise it."""
     left = _keeping(passage, [not is_answer for is_answer in answering])
     is_enough = LEAST_LEFT * len(passage.text) <= len(left.text) < len(passage.text.strip())
-    return left if is_enough and not passage.title.endswith("?") else None
+    return left if is_enough and not is_question(passage.title) else None
 
 
 def without_another(passage: Passage, answering: list[bool], rng: Random) -> Passage:
@@ -45,7 +46,7 @@ def with_invention(passage: Passage, invention: Invention) -> Passage:
     end = passage.text.find(invention.after.text) + len(invention.after.text)
     start, stop, _ = next(s for s in sentences_of(passage.text) if s.stop >= end)
     at = start + len(passage.text[start:stop].rstrip())
-    is_prose = passage.text[:at].endswith((".", "!", "?"))
+    is_prose = passage.text[:at].endswith((".", "!", "?", "。"))
     gap = " " if is_prose else "\n" if invention.sentence.startswith(("|", "-")) else "\n\n"
     return replace(passage, text=passage.text[:at] + gap + invention.sentence + passage.text[at:])
 

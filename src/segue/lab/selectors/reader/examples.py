@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue.conversation import Message
-from segue.index import lexical
 from segue.index.search import top
 from segue.lab.datasets import Dataset, LabelledDataset
 from segue.lab.datasets.example import Evidence, Invention, Labels
 from segue.lab.selectors.augmentation import Conversation
 from segue.lab.selectors.reader import edits
+from segue.language.analysis import ENGLISH
 from segue.selection.candidates import find_candidates
 from segue.selection.context import Context
 from segue.selection.judging import priors_of
@@ -49,8 +49,8 @@ class Entry(NamedTuple):
 
 class TrainingExample(NamedTuple):
     # Each is (4, tokens): a pair's three rows, and then 1 where a token answers, 0, or UNLABELLED.
-    pairs: list[NDArray[np.int16]]
-    teacher: list[NDArray[np.int16]]  # the same passages with the complete question; may be empty
+    pairs: list[NDArray[np.int32]]
+    teacher: list[NDArray[np.int32]]  # the same passages with the complete question; may be empty
     labels: NDArray[np.float32]  # (4, pairs): each entry's prior, group, part and is_edited
     is_open: bool  # the documents have no answer, though one may have been written in
     is_ambiguous: bool
@@ -151,7 +151,7 @@ class ExampleWriter:
             return entry
         return entry._replace(passage=edits.with_invention(entry.passage, self._rng.choice(decoys)))
 
-    def _pairs(self, context: Context, entries: Iterable[Entry]) -> list[NDArray[np.int16]]:
+    def _pairs(self, context: Context, entries: Iterable[Entry]) -> list[NDArray[np.int32]]:
         question = self._writer.question(context)
         return [_labelled(self._writer.pair(question, entry.passage), entry) for entry in entries]
 
@@ -161,9 +161,9 @@ class ExampleWriter:
 
 def drawn_on(text: str, reply: str) -> list[str]:
     """The sentences that a reply draws on. Empty if it is too free a paraphrase to tell."""
-    wanted = set(lexical.terms_of(reply))
+    wanted = set(ENGLISH.terms(reply))
     sentences = [text[start:stop].strip() for start, stop, _ in sentences_of(text)]
-    terms = [set(lexical.terms_of(sentence)) for sentence in sentences]
+    terms = [set(ENGLISH.terms(sentence)) for sentence in sentences]
     shared = [len(wanted & held) for held in terms]
     if max(shared) < max(LEAST_SHARED * len(wanted), 2):
         return []
@@ -174,7 +174,7 @@ def drawn_on(text: str, reply: str) -> list[str]:
     ]
 
 
-def cropped(pair: NDArray[np.int16], size: int) -> NDArray[np.int16]:
+def cropped(pair: NDArray[np.int32], size: int) -> NDArray[np.int32]:
     """With less history, and the `size` tokens of text that hold most of the answer."""
     _, roles, marks, answering = pair
     kept = np.ones(len(roles), bool)
@@ -209,8 +209,8 @@ def _right(ranked: list[Entry], labels: Labels) -> list[Entry]:
     return list(right.values())
 
 
-def _labelled(pair: Pair, entry: Entry) -> NDArray[np.int16]:
-    answering = np.full((1, pair.tokens.shape[1]), UNLABELLED, np.int16)
+def _labelled(pair: Pair, entry: Entry) -> NDArray[np.int32]:
+    answering = np.full((1, pair.tokens.shape[1]), UNLABELLED, np.int32)
     if entry.answers and any(labels := edits.answering_sentences(entry.passage, entry.answers)):
         answering[0, pair.sentences[0] : pair.sentences[-1]] = np.repeat(
             labels, np.diff(pair.sentences)

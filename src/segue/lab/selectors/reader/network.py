@@ -1,7 +1,8 @@
-"""The reader's network in PyTorch: a DeBERTa-v3 encoder (He et al., 2021) with a few small heads.
+"""The reader's network in PyTorch: a pretrained encoder with a few small heads.
 
-It differs from the published encoder in two ways that make it smaller and quicker. Its vocabulary
+For English it is DeBERTa-v3 (He et al., 2021), made smaller and quicker in two ways. Its vocabulary
 is lower-case and a quarter of the size, and far distances between tokens share a position vector.
+For other languages it is a MiniLM of XLM-RoBERTa, in which each place has a position vector.
 
 Shapes: P pairs, L tokens, W width, H heads, D = W / H, B buckets of distance.
 """
@@ -17,18 +18,30 @@ from torch.nn import functional
 
 from segue.selection.pairs import MARKS, MOST_TOKENS, ROLES, VERDICTS
 
-HEAD_WIDTH = 64
-NORM_EPSILON = 1e-7
-SCALE = (3 * HEAD_WIDTH) ** -0.5  # attention sums three products
 BUCKETS, EXACT_DISTANCES, BUCKETS_PER_DOUBLING = 64, 16, 4
 TOKENS_AT_ONCE = {"cpu": 2**10, "cuda": 2**14}
 LENGTH_STEP = 16  # a GPU's attention kernel needs aligned rows
+
+
+class Architecture(NamedTuple):
+    head_width: int
+    norm_epsilon: float
+    has_relative_positions: bool
+
+    @property
+    def scale(self) -> float:
+        products = 3 if self.has_relative_positions else 1  # that attention sums
+        return float((products * self.head_width) ** -0.5)
+
+
+DEBERTA, XLM_ROBERTA = Architecture(64, 1e-7, True), Architecture(32, 1e-5, False)
 
 
 class Shape(NamedTuple):
     vocabulary: int
     width: int
     layers: int
+    architecture: Architecture = DEBERTA
 
 
 def bucket_of(distances: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -41,29 +54,34 @@ def bucket_of(distances: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, architecture: Architecture) -> None:
         super().__init__()
+        self.architecture, epsilon = architecture, architecture.norm_epsilon
         self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
-        self.attention_norm, self.norm = (nn.LayerNorm(width, NORM_EPSILON) for _ in range(2))
+        self.attention_norm, self.norm = (nn.LayerNorm(width, epsilon) for _ in range(2))
         self.dropout = nn.Dropout(0)
 
-    def forward(self, x: Tensor, positions: Tensor, buckets: Tensor, padding: Tensor) -> Tensor:
+    def forward(
+        self, x: Tensor, positions: Tensor, buckets: Tensor | None, padding: Tensor
+    ) -> Tensor:
         """`positions` is (B, W), `buckets` one-hot (L, L, B), and `padding` a bias (P, 1, 1, L)."""
 
         def heads(projected: Tensor) -> Tensor:
-            return torch.unflatten(projected, -1, (-1, HEAD_WIDTH)).transpose(-2, -3)
+            return torch.unflatten(projected, -1, (-1, self.architecture.head_width)).transpose(
+                -2, -3
+            )
 
         query, key, value = (heads(part(x)) for part in (self.query, self.key, self.value))
-        # Disentangled attention. A one-hot product picks the buckets: a gather's gradient is slow.
-        to_position = query @ heads(self.key(positions) * SCALE).mT  # (P, H, L, B)
-        from_position = key @ heads(self.query(positions) * SCALE).mT
-        bias = torch.einsum("phib,ijb->phij", to_position, buckets)
-        bias = (
-            padding.to(bias.dtype) + bias + torch.einsum("phjb,ijb->phij", from_position, buckets)
-        )
+        bias, scale = padding.to(query.dtype), self.architecture.scale
+        if buckets is not None:
+            # Disentangled attention. A one-hot product picks buckets: a gather's gradient is slow.
+            to_position = query @ heads(self.key(positions) * scale).mT  # (P, H, L, B)
+            from_position = key @ heads(self.query(positions) * scale).mT
+            bias = bias + torch.einsum("phib,ijb->phij", to_position, buckets)
+            bias = bias + torch.einsum("phjb,ijb->phij", from_position, buckets)
         attended = functional.scaled_dot_product_attention(
-            query, key, value, bias.contiguous(), scale=SCALE
+            query, key, value, bias.contiguous(), scale=scale
         )
         x = self.attention_norm(x + self.dropout(self.out(attended.transpose(1, 2).flatten(2))))
         out: Tensor = self.norm(x + self.dropout(self.down(functional.gelu(self.up(x)))))
@@ -75,14 +93,15 @@ class ReaderNetwork(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, width = shape, shape.width
+        self.shape, width, architecture = shape, shape.width, shape.architecture
         # Frozen, so that words which training never meets stay in step with those that it does.
         self.words = nn.Embedding(shape.vocabulary, width).requires_grad_(False)
         self.roles = nn.Parameter(torch.zeros(ROLES, width))
         self.marks = nn.Parameter(torch.zeros(MARKS, width))
-        self.norm = nn.LayerNorm(width, NORM_EPSILON)
-        self.positions = nn.Parameter(torch.randn(BUCKETS, width))
-        self.layers = nn.ModuleList(Layer(width) for _ in range(shape.layers))
+        self.norm = nn.LayerNorm(width, architecture.norm_epsilon)
+        positions = BUCKETS if architecture.has_relative_positions else MOST_TOKENS
+        self.positions = nn.Parameter(torch.randn(positions, width))
+        self.layers = nn.ModuleList(Layer(width, architecture) for _ in range(shape.layers))
         self.pooler = nn.Linear(width, width)
         self.verdicts = nn.Linear(width, VERDICTS)
         self.answering = nn.Linear(width, 1)
@@ -97,22 +116,26 @@ class ReaderNetwork(nn.Module):
         """
         kinds = torch.cat([functional.one_hot(roles, ROLES), functional.one_hot(marks, MARKS)], -1)
         added = kinds.float() @ torch.cat([self.roles, self.marks])
+        length, buckets = ids.shape[1], None
+        if is_deberta := self.shape.architecture.has_relative_positions:
+            buckets = functional.one_hot(self.buckets[:length, :length], BUCKETS).to(added.dtype)
+        else:
+            added = added + self.positions[:length]
         x = self.norm(self.words(ids.clamp(min=0)) + added)
-        length = ids.shape[1]
-        buckets = functional.one_hot(self.buckets[:length, :length], BUCKETS).to(added.dtype)
         padding = (ids < 0)[:, None, None, :] * -1e4
         for layer in self.layers:
             x = layer(x, self.positions, buckets, padding)
         with torch.autocast(ids.device.type, enabled=False):  # half precision would tie scores
             x = x.float()
-            return self.verdicts(functional.gelu(self.pooler(x[:, 0]))), self.answering(x)[..., 0]
+            pooled = (functional.gelu if is_deberta else torch.tanh)(self.pooler(x[:, 0]))
+            return self.verdicts(pooled), self.answering(x)[..., 0]
 
     def read(self, pairs: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         """As `forward` for pairs that are each (3, tokens), with L = MOST_TOKENS."""
         device = self.roles.device
         # Pairs of like length run together, so that little of a batch is padding.
         order = np.argsort([-pair.shape[1] for pair in pairs], kind="stable")
-        table = np.zeros((3, len(pairs), MOST_TOKENS), np.int16)
+        table = np.zeros((3, len(pairs), MOST_TOKENS), np.int32)
         table[0] = -1
         for line, at in enumerate(order):
             table[:, line, : pairs[at].shape[1]] = pairs[at]

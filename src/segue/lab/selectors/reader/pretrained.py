@@ -1,7 +1,8 @@
-"""A pretrained DeBERTa-v3 cross-encoder, turned into the reader's network and tokenizer."""
+"""A pretrained cross-encoder, turned into the reader's network and tokenizer."""
 
 import json
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import torch
@@ -13,12 +14,14 @@ from segue.errors import InputError
 from segue.lab.pretrained import load_pretrained
 from segue.lab.selectors.reader.network import (
     BUCKETS,
-    HEAD_WIDTH,
+    DEBERTA,
+    XLM_ROBERTA,
     ReaderNetwork,
     Shape,
     bucket_of,
 )
 from segue.selection.pairs import MOST_TOKENS
+from segue.selection.reader import MMARCO, published_vocabulary
 
 VOCABULARY = 32_000
 SPECIAL = ("[PAD]", "[CLS]", "[SEP]", "[UNK]")
@@ -37,11 +40,13 @@ LAYER_NAMES = {
 @torch.no_grad()
 def from_cross_encoder(name: str) -> tuple[ReaderNetwork, Tokenizer]:
     """A network that scores a passage as the cross-encoder does. Its other heads are zero."""
+    if name == MMARCO.repository:
+        return _multilingual()
     model, cased = load_pretrained(name, AutoModelForSequenceClassification)
     config = model.config
     if (
         config.model_type != "deberta-v2"
-        or config.hidden_size != config.num_attention_heads * HEAD_WIDTH
+        or config.hidden_size != config.num_attention_heads * DEBERTA.head_width
     ):
         raise InputError(f"The model {name} is not a DeBERTa-v3 cross-encoder.")
     tokenizer, kept = _lower_cased(json.loads(cased.backend_tokenizer.to_str())["model"]["vocab"])
@@ -72,6 +77,33 @@ def from_cross_encoder(name: str) -> tuple[ReaderNetwork, Tokenizer]:
     )
     for bucket in range(BUCKETS):
         network.positions[bucket] = positions[bucket_of(distances) == bucket].mean(0)
+    return network, tokenizer
+
+
+def _multilingual() -> tuple[ReaderNetwork, Tokenizer]:
+    """From the very files that the product takes its table of words from."""
+    weights, tokenizer = published_vocabulary()
+    names = {"words": "embeddings.word_embeddings", "norm": "embeddings.LayerNorm"}
+    layers = sum(name.endswith(".query.weight") for name in weights.names())
+    for number, (ours, theirs) in product(range(layers), LAYER_NAMES.items()):
+        names[f"layers.{number}.{ours}"] = f"encoder.layer.{number}.{theirs.removesuffix('_proj')}"
+    names = {ours: f"roberta.{theirs}" for ours, theirs in names.items()}
+    names["pooler"] = "classifier.dense"
+
+    def tensor(name: str) -> torch.Tensor:
+        return torch.from_numpy(weights.rows(name))
+
+    # Places count from 2, and every token is of the one type.
+    positions = tensor("roberta.embeddings.position_embeddings.weight")[2 : 2 + MOST_TOKENS]
+    positions += tensor("roberta.embeddings.token_type_embeddings.weight")
+    width = positions.shape[1]
+    network = ReaderNetwork(Shape(tokenizer.get_vocab_size(), width, layers, XLM_ROBERTA))
+    for name, parameter in network.named_parameters():
+        module, _, kind = name.rpartition(".")
+        parameter.copy_(tensor(f"{names[module]}.{kind}") if module in names else torch.zeros(()))
+    network.positions.copy_(positions)
+    network.verdicts.weight[:1] = tensor("classifier.out_proj.weight")
+    network.verdicts.bias[:1] = tensor("classifier.out_proj.bias")
     return network, tokenizer
 
 

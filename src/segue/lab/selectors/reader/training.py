@@ -1,7 +1,7 @@
 """`segue train default`: train a reader on the shortlists of the `fast` selector."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 from segue.errors import InputError
 from segue.index.encoder import Encoder
+from segue.index.multilingual import GRANITE
 from segue.lab.datasets import Dataset
 from segue.lab.datasets.splits import fitted_and_held_out
 from segue.lab.run import Run, identity_of
@@ -19,17 +20,18 @@ from segue.lab.selectors.intents import train_intents
 from segue.lab.selectors.reader.calibrating import calibrate, read_by, trials_of
 from segue.lab.selectors.reader.examples import ExampleWriter, TrainingExample
 from segue.lab.selectors.reader.export import export
-from segue.lab.selectors.reader.network import ReaderNetwork
+from segue.lab.selectors.reader.network import DEBERTA, ReaderNetwork
 from segue.lab.selectors.reader.pretrained import from_cross_encoder
 from segue.lab.selectors.reader.task import ReadingTask
 from segue.lab.selectors.sampling import as_held, off_topic_for, sample_conversations
 from segue.lab.trainer import Result, Schedule, Trainer, start_accelerator
+from segue.loading import folder_of
 from segue.selection.default import FIRST_STAGE, FORMAT
-from segue.selection.fast import SHIPPED, FastSelector
-from segue.selection.folder import CONFIG, WEIGHTS, write_config
+from segue.selection.fast import FastSelector
+from segue.selection.folder import CONFIG, WEIGHTS, encoder_of, write_config
 from segue.selection.judging import Calibration
 from segue.selection.pairs import PairWriter
-from segue.selection.reader import READER, TOKENIZER
+from segue.selection.reader import MMARCO, READER, TOKENIZER
 
 # Each draw of a turn has another history, and other wrong passages.
 CONVERSATIONS_PER_EXAMPLE = {
@@ -87,9 +89,12 @@ def train_default(
     """Writes the model to `out`, and returns the summary that is stored with it."""
     rng, accelerator = Random(settings.seed), start_accelerator()
     torch.manual_seed(settings.seed)
-    selector = FastSelector.load(first_stage or SHIPPED)
+    if encoder.name == GRANITE.name:
+        settings = replace(settings, cross_encoder=MMARCO.repository)
+    first_stage = first_stage_for(encoder, first_stage)
+    selector = FastSelector.load(first_stage)
     # Read now, since it may be the very model that this one replaces.
-    files = first_stage_files(first_stage or SHIPPED)
+    files = first_stage_files(first_stage)
     network, tokenizer = from_cross_encoder(settings.cross_encoder)
     writer = PairWriter(tokenizer)
     fitted, held_out = fitted_and_held_out(datasets, settings.most_examples)
@@ -119,7 +124,7 @@ def train_default(
     if accelerator.is_main_process:
         with saving(out, run):
             train_intents(fitted, out, encoder, Random(settings.seed))
-            write_model(out, network, tokenizer, files, calibration, summary)
+            write_model(out, network, tokenizer, encoder, files, calibration, summary)
     return summary
 
 
@@ -155,6 +160,12 @@ def fit(
     ).fit(training, [])
 
 
+def first_stage_for(encoder: Encoder, own: Path | None) -> Path:
+    if own and encoder_of(own) != encoder.name:
+        raise InputError(f"The first stage in {own} was trained on documents in another language.")
+    return own or folder_of("fast", encoder.name)
+
+
 def first_stage_files(folder: Path) -> dict[str, bytes]:
     """By their names within a default model."""
     return {f"{FIRST_STAGE}/{name}": (folder / name).read_bytes() for name in (CONFIG, WEIGHTS)}
@@ -164,13 +175,22 @@ def write_model(
     out: Path,
     network: ReaderNetwork,
     tokenizer: Tokenizer,
+    encoder: Encoder,
     files: dict[str, bytes],
     calibration: Calibration,
     summary: dict[str, Any],
 ) -> None:
     export(network, out / READER)
-    tokenizer.save(str(out / TOKENIZER), pretty=False)
+    if network.shape.architecture == DEBERTA:  # the other is its publisher's
+        tokenizer.save(str(out / TOKENIZER), pretty=False)
     (out / FIRST_STAGE).mkdir(exist_ok=True)
     for name, content in files.items():
         (out / name).write_bytes(content)
-    write_config(out, "default", FORMAT, calibration=asdict(calibration), training=summary)
+    write_config(
+        out,
+        "default",
+        FORMAT,
+        encoder=encoder.name,
+        calibration=asdict(calibration),
+        training=summary,
+    )

@@ -7,7 +7,6 @@ from random import Random
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
 
 from segue.index.encoder import Encoder
 from segue.lab.datasets import Dataset
@@ -20,18 +19,19 @@ from segue.lab.selectors.reader.network import ReaderNetwork
 from segue.lab.selectors.reader.training import (
     Settings,
     first_stage_files,
+    first_stage_for,
     fit,
     sample_examples,
     write_model,
 )
 from segue.lab.selectors.sampling import as_held
 from segue.lab.trainer import start_accelerator
-from segue.loading import DEFAULT
+from segue.loading import folder_of
 from segue.replying import intents
 from segue.selection.default import FIRST_STAGE, DefaultSelector
 from segue.selection.fast import FastSelector
 from segue.selection.pairs import PairWriter
-from segue.selection.reader import READER, TOKENIZER
+from segue.selection.reader import READER, vocabulary_in
 
 _OWN = Settings(
     cross_encoder="",
@@ -56,7 +56,7 @@ def tune_default(
     encoder: Encoder,
     settings: Settings,
     first_stage: Path | None,
-    start: Path = DEFAULT,
+    start: Path | None = None,
 ) -> dict[str, Any]:
     """Writes the better of the tuned reader and the start to `out`, and returns the summary.
 
@@ -64,12 +64,13 @@ def tune_default(
     """
     parts, accelerator = split_own(files, settings.most_examples), start_accelerator()
     torch.manual_seed(settings.seed)
-    first_stage = first_stage or start / FIRST_STAGE
+    start = start or folder_of(None, encoder.name)
+    first_stage = first_stage_for(encoder, first_stage or start / FIRST_STAGE)
     selector, calibration = FastSelector.load(first_stage), DefaultSelector.load(start).calibration
     copied = first_stage_files(first_stage) | {
         intents.WEIGHTS: (start / intents.WEIGHTS).read_bytes()
     }
-    tokenizer = Tokenizer.from_file(str(start / TOKENIZER))
+    tokenizer = vocabulary_in(start)[1]
     writer, run = PairWriter(tokenizer), Run(out, "reader", identity_of((settings, copied), parts))
     with accelerator.main_process_first():  # it fills the encoder's cache for the others
         fitted, rng = [part.fitted for part in parts], Random(settings.seed)
@@ -93,5 +94,5 @@ def tune_default(
     if accelerator.is_main_process:
         with saving(out, run):
             network = after if summary["tuned"] else before
-            write_model(out, network, tokenizer, copied, calibration, summary)
+            write_model(out, network, tokenizer, encoder, copied, calibration, summary)
     return summary

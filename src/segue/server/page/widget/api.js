@@ -1,11 +1,13 @@
 // The server, as the chat sees it.
 
+import { tr } from "./labels.js";
+
 const TIMEOUT_SECONDS = 75; // longer than the server waits for a generator's endpoint
 const MESSAGES = {
-  gone: "The server cannot be reached.",
-  slow: "The server took too long to answer.",
-  stopped: "Stopped.",
-  locked: "This server needs a key.",
+  gone: tr("The server cannot be reached."),
+  slow: tr("The server took too long to answer."),
+  stopped: tr("Stopped."),
+  locked: tr("This server needs a key."),
 };
 
 /** `kind` is a key of MESSAGES, "down", "refused" or "busy", which holds for `seconds`. */
@@ -84,7 +86,7 @@ async function failureOf(response) {
   if (response.status === 401) return new Failure("locked");
   if (response.status === 429) {
     const seconds = Number(response.headers.get("Retry-After")) || 1;
-    return new Failure("busy", message ?? "The server is busy.", seconds);
+    return new Failure("busy", message ?? tr("The server is busy."), seconds);
   }
   if (response.status === 504) return new Failure("slow");
   if (!message) return new Failure("gone");

@@ -2,6 +2,7 @@
 
 import { button, element, group, icon, iconButton, link, scrollWithin } from "./dom.js";
 import { askForKey } from "./key.js";
+import { tr } from "./labels.js";
 import { markdown } from "./markdown.js";
 import { questionButton, replyView } from "./replies.js";
 import { headingsOf } from "./sources.js";
@@ -10,7 +11,7 @@ const LIKELY_SHIFT = 0.5;
 const RECOVERY_MS = 3000; // between looks at a server that could not be reached
 // These are shown for as long as they hold. Any other failure is told beside its question.
 const ONGOING = ["gone", "down", "busy", "locked"];
-const WELCOME = "Ask a question, and get an answer from the documents.";
+const WELCOME = tr("Ask a question, and get an answer from the documents.");
 
 export class Chat {
   #views = new WeakMap(); // each turn's element
@@ -21,21 +22,21 @@ export class Chat {
   /** `closer` is a button that ends the header, if the chat can be closed. */
   constructor(api, settings, { isPage, closer }) {
     Object.assign(this, { api, settings, saved: api.saved });
-    this.restarter = iconButton("restart", "New conversation", () => this.#restart());
-    this.restarter.append(element("span", {}, "New conversation"));
-    const keyButton = isPage && settings.has_keys && iconButton("key", "API key", () => this.#unlock());
+    this.restarter = iconButton("restart", tr("New conversation"), () => this.#restart());
+    this.restarter.append(element("span", {}, tr("New conversation")));
+    const keyButton = isPage && settings.has_keys && iconButton("key", tr("API key"), () => this.#unlock());
     const name = element(isPage ? "h1" : "h2", {}, settings.name);
     const header = element("div", { className: "bar" }, name, keyButton, this.restarter, closer);
 
     this.overview = element("div");
     const welcome = markdown(settings.welcome ?? WELCOME);
     this.empty = element("div", { className: "empty" }, welcome, this.overview);
-    this.log = element("div", { role: "log", ariaLabel: "Conversation" });
-    this.scroller = group("scroller", "Messages", this.empty, this.log);
+    this.log = element("div", { role: "log", ariaLabel: tr("Conversation") });
+    this.scroller = group("scroller", tr("Messages"), this.empty, this.log);
     this.scroller.tabIndex = 0;
 
-    const undo = button("link", () => this.#undo(), "Undo");
-    this.undoer = element("p", { className: "undo" }, "The conversation was cleared. ", undo);
+    const undo = button("link", () => this.#undo(), tr("Undo"));
+    this.undoer = element("p", { className: "undo" }, tr("The conversation was cleared."), " ", undo);
     this.notice = element("p", { className: "problem", role: "alert" });
     const footer = [this.undoer, this.notice, this.#form(), this.contactLink("contact")];
     const parts = [header, this.scroller, element("div", { className: "footer" }, footer)];
@@ -81,20 +82,20 @@ export class Chat {
 
   contactLink(className) {
     const { contact_url, contact_label } = this.settings;
-    return contact_url && Object.assign(link(contact_url, null, contact_label), { className });
+    return contact_url && Object.assign(link(contact_url, null, tr(contact_label)), { className });
   }
 
   #form() {
     this.input = element("textarea", {
       rows: 1,
       dir: "auto",
-      ariaLabel: "Your question",
-      placeholder: "Ask a question",
+      ariaLabel: tr("Your question"),
+      placeholder: tr("Ask a question"),
       enterKeyHint: "send",
       oninput: () => this.saved.set({ draft: this.input.value }),
     });
-    this.sender = iconButton("send", "Send", () => form.requestSubmit());
-    this.stopper = iconButton("stop", "Stop", () => {
+    this.sender = iconButton("send", tr("Send"), () => form.requestSubmit());
+    this.stopper = iconButton("stop", tr("Stop"), () => {
       this.#pending.abort();
       this.#keepFocus();
     });
@@ -155,13 +156,13 @@ export class Chat {
     if (reply) {
       answer.append(...replyView(this, turn));
     } else if (isWaiting) {
-      answer.append(element("span", { className: "waiting", role: "img", ariaLabel: "Searching" }));
+      answer.append(element("span", { className: "waiting", role: "img", ariaLabel: tr("Searching") }));
     } else {
-      const retry = button("link", () => this.#retry(turn), "Ask again");
-      answer.append(element("p", { className: "unanswered" }, turn.problem ?? "Not answered.", " ", retry));
+      const retry = button("link", () => this.#retry(turn), tr("Ask again"));
+      answer.append(element("p", { className: "unanswered" }, turn.problem ?? tr("Not answered."), " ", retry));
     }
     const isShift = reply?.action === "answer" && reply.shift > LIKELY_SHIFT;
-    const shift = isShift && element("div", { className: "shift" }, "New topic");
+    const shift = isShift && element("div", { className: "shift" }, tr("New topic"));
     const asked = element("p", { className: "question", dir: "auto" }, question);
     this.#views.set(turn, element("article", { tabIndex: -1 }, shift, asked, answer));
     return this.#views.get(turn);
@@ -211,14 +212,14 @@ export class Chat {
       const names = element("ul", {}, topics.map((topic) => element("li", { dir: "auto" }, topic)));
       const rows = questions.map((text) => questionButton(this, text));
       this.overview.replaceChildren(
-        topics.length ? group("topics", "Topics", label("Topics"), names) : "",
-        rows.length ? group("rows", "Suggested questions", label("Try asking"), rows) : "",
+        topics.length ? group("topics", tr("Topics"), label(tr("Topics")), names) : "",
+        rows.length ? group("rows", tr("Suggested questions"), label(tr("Try asking")), rows) : "",
       );
     } catch (failure) {
       this.#hasOverview = false;
       if (!ONGOING.includes(failure.kind)) return; // the chat works without it
       if (failure.kind !== "locked") return this.#notify(failure);
-      const unlock = button("chip", () => this.#unlock(), icon("key"), "Enter your key");
+      const unlock = button("chip", () => this.#unlock(), icon("key"), tr("Enter your key"));
       this.overview.replaceChildren(element("p", {}, failure.message), unlock);
     }
   }

@@ -1,6 +1,7 @@
 // The dialog that asks for a key.
 
 import { button, element } from "./dom.js";
+import { tr } from "./labels.js";
 
 /** Resolves to a key that the server accepts, to "" for no key, or to null if it is cancelled. */
 export function askForKey(api, parent) {
@@ -14,12 +15,12 @@ export function askForKey(api, parent) {
   const buttons = element(
     "div",
     { className: "buttons" },
-    api.saved.key && button("link", () => finish(""), "Forget my key"),
-    button("chip", () => finish(null), "Cancel"),
-    element("button", { className: "chip primary" }, "Continue"),
+    api.saved.key && button("link", () => finish(""), tr("Forget my key")),
+    button("chip", () => finish(null), tr("Cancel")),
+    element("button", { className: "chip primary" }, tr("Continue")),
   );
-  const form = element("form", {}, element("label", {}, "API key", input), problem, buttons);
-  const title = element("h2", {}, "Enter your key");
+  const form = element("form", {}, element("label", {}, tr("API key"), input), problem, buttons);
+  const title = element("h2", {}, tr("Enter your key"));
   const dialog = element("dialog", { className: "key", ariaLabel: title.textContent }, title, form);
 
   input.oninput = () => problem.replaceChildren();
@@ -30,7 +31,7 @@ export function askForKey(api, parent) {
       await api.checkKey(given);
       finish(given);
     } catch (failure) {
-      problem.textContent = failure.kind === "locked" ? "That key was not accepted." : failure.message;
+      problem.textContent = failure.kind === "locked" ? tr("That key was not accepted.") : failure.message;
       input.select();
     }
   };

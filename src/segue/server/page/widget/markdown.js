@@ -2,6 +2,7 @@
 /* global marked */
 
 import { element, icon, iconButton, link } from "./dom.js";
+import { tr } from "./labels.js";
 
 const COPIED_MS = 2000;
 const FITTING_CODE = 24; // characters: more may have to scroll, which a keyboard must be able to do
@@ -53,7 +54,7 @@ function node(token, style) {
     case "link":
       return linked(token.href, style, inner());
     case "image": // never loaded: that would tell its host who is reading
-      return linked(token.href, style, [token.text || "Image"]);
+      return linked(token.href, style, [token.text || tr("Image")]);
     case "del": // "10~20 or 30~40" strikes nothing
       return token.raw.startsWith("~~") ? element("del", {}, inner()) : ["~", ...inner(), "~"];
     case "blockquote":
@@ -102,15 +103,15 @@ function table({ header, rows }, style) {
 
 function codeBlock(text) {
   const code = element("pre", { tabIndex: 0, dir: "ltr" }, element("code", {}, text));
-  const copy = iconButton("copy", "Copy code", async () => {
+  const copy = iconButton("copy", tr("Copy code"), async () => {
     try {
       await navigator.clipboard.writeText(text);
     } catch {
       getSelection().selectAllChildren(code); // a site without HTTPS has no clipboard API
       if (!document.execCommand("copy")) return;
     }
-    show("done", "Copied");
-    setTimeout(() => show("copy", "Copy code"), COPIED_MS);
+    show("done", tr("Copied"));
+    setTimeout(() => show("copy", tr("Copy code")), COPIED_MS);
   });
   const show = (name, label) => {
     copy.ariaLabel = copy.title = label;

@@ -1,9 +1,10 @@
 // Puts the chat on a page: in an element of the owner's, or in a panel behind a button.
-/* global SETTINGS, STYLE */
+/* global LANGUAGE, SETTINGS, STYLE */
 
 import { Api } from "./api.js";
 import { Chat } from "./chat.js";
 import { button, element, icon, iconButton } from "./dom.js";
+import { tr } from "./labels.js";
 import { Saved } from "./saved.js";
 
 const PHONE = matchMedia("(max-width: 540px), (max-height: 480px)"); // the panel fills the screen
@@ -37,7 +38,7 @@ function isolatedRoot(parent, fills) {
   const sheet = new CSSStyleSheet(); // a content security policy may forbid <style>, but not this
   sheet.replaceSync(STYLE);
   shadow.adoptedStyleSheets = [sheet];
-  const root = shadow.appendChild(element("div", { className: "segue", lang: "en" }));
+  const root = shadow.appendChild(element("div", { className: "segue", lang: LANGUAGE }));
   // The site cannot see that a box has the focus, and would take "s" or "/" for its shortcuts.
   for (const type of ["keydown", "keypress", "keyup"]) {
     root.addEventListener(type, (event) => event.stopPropagation());
@@ -56,10 +57,10 @@ function fill(root, api, isPage) {
 
 function float(root, api) {
   const { saved } = api;
-  const closer = iconButton("close", "Close the chat", close);
+  const closer = iconButton("close", tr("Close the chat"), close);
   const chat = new Chat(api, SETTINGS, { closer });
   const panel = element("dialog", { className: "panel", ariaLabel: SETTINGS.name }, chat.element);
-  const launcher = button("launcher", open, icon("chat"), "Ask a question");
+  const launcher = button("launcher", open, icon("chat"), tr("Ask a question"));
   launcher.ariaHasPopup = "dialog";
   root.append(panel, launcher);
   let isStale; // a closed panel shows nothing, and so asks the server for nothing

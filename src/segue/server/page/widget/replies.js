@@ -1,6 +1,7 @@
 // A reply, with all that can be done with it. `chat` is the Chat that shows it.
 
 import { button, element, group, icon, iconButton } from "./dom.js";
+import { tr } from "./labels.js";
 import { markdown } from "./markdown.js";
 import { citations, headingsOf, restOf, sectionKey, sectionOf } from "./sources.js";
 
@@ -29,10 +30,10 @@ export function questionButton(chat, text, onclick = () => chat.choose(text)) {
 
 function choicesView(chat, action, choices) {
   if (action !== "clarify") {
-    return group("rows", "Suggested questions", choices.map((text) => questionButton(chat, text)));
+    return group("rows", tr("Suggested questions"), choices.map((text) => questionButton(chat, text)));
   }
   const chips = choices.map((text) => button("chip", () => chat.choose(text), text));
-  return group("choices", "Choices", chips);
+  return group("choices", tr("Choices"), chips);
 }
 
 /** Returns a source for each other section. Beside an answer, it must be likely, or on its page. */
@@ -47,8 +48,8 @@ function relatedView(chat, sources) {
   const rows = sources.map((source) => {
     return questionButton(chat, headingsOf(source), () => chat.quote(source));
   });
-  const label = element("p", { className: "label" }, "Related");
-  return group("rows related", "Related sections", label, rows);
+  const label = element("p", { className: "label" }, tr("Related"));
+  return group("rows related", tr("Related sections"), label, rows);
 }
 
 /** Returns a button that stays hidden until the section is known to go on. */
@@ -59,7 +60,7 @@ function restOffer(chat, turn) {
     reply.sources.push(...turn.rest);
     delete turn.rest;
     chat.redraw(turn);
-  }, "Show the rest of this section");
+  }, tr("Show the rest of this section"));
   offer.hidden = !turn.rest?.length;
   if (!turn.rest) {
     const last = reply.sources.findLast((each) => sectionKey(each) === sectionKey(reply.sources[0]));
@@ -74,16 +75,16 @@ function restOffer(chat, turn) {
 
 function votesView(chat, turn) {
   const status = element("span", { role: "status" });
-  const up = iconButton("up", "Helpful", () => send(true));
-  const down = iconButton("down", "Not helpful", () => send(false));
+  const up = iconButton("up", tr("Helpful"), () => send(true));
+  const down = iconButton("down", tr("Not helpful"), () => send(false));
   const comment = element("input", {
-    ariaLabel: "What was wrong?",
-    placeholder: "What was wrong?",
+    ariaLabel: tr("What was wrong?"),
+    placeholder: tr("What was wrong?"),
     maxLength: MAX_COMMENT_CHARACTERS,
     value: turn.comment ?? "",
     oninput: () => change({ comment: comment.value }),
   });
-  const form = element("form", {}, comment, element("button", { className: "chip" }, "Send feedback"));
+  const form = element("form", {}, comment, element("button", { className: "chip" }, tr("Send feedback")));
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (await send(false, comment.value.trim())) down.focus();
@@ -105,15 +106,15 @@ function votesView(chat, turn) {
     try {
       await chat.api.vote(turn.reply.id, helpful, text || undefined);
     } catch (failure) {
-      status.textContent = `Your vote was not sent. ${failure.message}`;
+      status.textContent = `${tr("Your vote was not sent.")} ${failure.message}`;
       return false;
     }
-    status.textContent = "Thank you.";
+    status.textContent = tr("Thank you.");
     change({ vote: helpful, comment: helpful || text !== undefined ? undefined : comment.value });
     if (!form.hidden) form.scrollIntoView({ block: "nearest" });
     return true;
   }
 
   show();
-  return group("votes", "Was this helpful?", up, down, status, form);
+  return group("votes", tr("Was this helpful?"), up, down, status, form);
 }

@@ -1,6 +1,7 @@
 // Citations: what a source is called, the section around it, and the document that holds it.
 
 import { button, element, icon, iconButton, link, scrollWithin } from "./dom.js";
+import { tr } from "./labels.js";
 import { mark, markdown } from "./markdown.js";
 
 const SECTION_REACH = 3; // passages on either side of a quote
@@ -49,9 +50,9 @@ function citation(api, quoted) {
   const text = element("div", { className: "section", tabIndex: 0 });
   const summary = element("summary", {}, icon("page"), name);
   const details = element("details", { className: "citation" }, summary, text);
-  const opener = link(source.url, null, source.page ? `Open at page ${source.page}` : "Open the page");
+  const opener = link(source.url, null, source.page ? tr("Open at page {}", source.page) : tr("Open the page"));
   const read = () => showDocument(api, quoted, details);
-  details.append(opener ?? (source.file ? button("link", read, "Read the document") : ""));
+  details.append(opener ?? (source.file ? button("link", read, tr("Read the document")) : ""));
 
   const show = (passages) => {
     text.replaceChildren(...passages.map((passage) => withMarks(passage, quoted)));
@@ -72,7 +73,7 @@ function citation(api, quoted) {
 
 function placeOf({ file, page, row, url, outdated }) {
   const name = url ? null : file?.split(/[\\/]/).at(-1);
-  const parts = [name, page && `page ${page}`, row && `row ${row}`, outdated && "an earlier version"];
+  const parts = [name, page && tr("page {}", page), row && tr("row {}", row), outdated && tr("an earlier version")];
   return parts.filter(Boolean).join(", ");
 }
 
@@ -85,9 +86,9 @@ function withMarks(passage, quoted) {
 /** Shows the indexed text of the file that was quoted, in a dialog beside `citation`. */
 async function showDocument(api, quoted, citation) {
   const [source] = quoted;
-  const close = iconButton("close", "Close the document", () => dialog.close());
+  const close = iconButton("close", tr("Close the document"), () => dialog.close());
   const title = element("h2", {}, source.file.split(/[\\/]/).at(-1));
-  const text = element("div", { className: "text", tabIndex: 0 }, "Loading…");
+  const text = element("div", { className: "text", tabIndex: 0 }, tr("Loading…"));
   const head = element("div", { className: "bar" }, title, close);
   const dialog = element("dialog", { className: "document", ariaLabel: title.textContent }, head, text);
   dialog.onclose = () => dialog.remove();
@@ -104,8 +105,8 @@ async function showDocument(api, quoted, citation) {
         return element("div", {}, heading, withMarks(passage, quoted));
       });
       const more = (count, label, edge) => (count < DOCUMENT_REACH ? "" : button("chip", () => showAround(edge), label));
-      const earlier = more(at, "Earlier", passages[0]);
-      text.replaceChildren(earlier, ...parts, more(passages.length - at - 1, "Later", passages.at(-1)));
+      const earlier = more(at, tr("Earlier"), passages[0]);
+      text.replaceChildren(earlier, ...parts, more(passages.length - at - 1, tr("Later"), passages.at(-1)));
       scrollWithin(text, parts[at], 48);
     } catch (failure) {
       text.replaceChildren(element("p", { className: "problem", role: "alert" }, failure.message));
