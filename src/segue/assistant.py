@@ -38,7 +38,7 @@ from segue.replying.replier import Replier, Turn
 from segue.replying.responder import QuoteResponder
 from segue.selection.candidates import find_candidates
 from segue.selection.context import Context, read_context
-from segue.selection.translations import without_translations
+from segue.selection.translations import likely_languages, without_translations
 from segue.selection.wording import in_documents_words
 from segue.types import Passage, Reply, Source
 
@@ -171,7 +171,7 @@ class Assistant:
         except NoPassagesError:
             return Selection([], 0.0)
         context = self._reworded(typed, corpus, corrector, k)
-        turn = self._ranked(said, context, self._language(said, context.index.analyzer.languages))
+        turn = self._ranked(said, context, self._language(said, typed))
         rows = turn.likeliest(k)
         if k > len(rows):  # the rest follow in the order of plain search
             rows = list(dict.fromkeys([*rows, *top(context.matches[-1].hybrid, k).tolist()]))[:k]
@@ -186,14 +186,7 @@ class Assistant:
 
         The questions are those of your `suggestions` that it does not refuse, or else its own.
         """
-        plain = self.within(where)  # a generator would make each trial slow, and may cost money
-        plain._replier = replace(self._replier, responder=QuoteResponder(), generator=None)
-        plain._guide = Guide(None)  # or a trial of "What can I ask?" would come back here
-        return self._guide.overview(
-            plain._corpus,
-            lambda text: plain.reply([{"role": "user", "content": text}]),
-            suggestions,
-        )
+        return self._overview(suggestions, where)
 
     def topics(self, *, where: Where | None = None) -> list[str]:
         """The main topics, as `overview` names them, without the cost of trying questions."""
@@ -217,14 +210,14 @@ class Assistant:
             typed = read_context(corpus, said)
         except NoPassagesError:
             return Reply(
-                locale_for(self._language(told, ())).abstention,
+                locale_for(self._language(told, None)).abstention,
                 "abstain",
                 [],
                 shift=0.0,
                 confidence=0.0,
             )
         context = self._reworded(typed, corpus, corrector)
-        language = self._language(told, context.index.analyzer.languages)
+        language = self._language(told, typed)
         locale = locale_for(language, *context.index.analyzer.languages)
         ranked = cache(
             partial(self._ranked, said, context, language)
@@ -233,7 +226,8 @@ class Assistant:
             text = "\n\n".join(source.quote for source in sources)
             return Reply(text, "answer", sources, ranked().shift, confidence=sources[0].score)
         if self._guide.is_wanted(typed.matches[-1]):
-            return self.overview(where=where).as_reply(locale)
+            is_mixed = len(context.index.analyzer.languages) > 1
+            return self._overview((), where, language if is_mixed else None).as_reply(locale)
         intent, chance = self._intents.of(said[-1].text, typed.matches[-1])
         if intent in locale.small_talk:
             return Reply(locale.small_talk[intent], "smalltalk", [], shift=0.0, confidence=chance)
@@ -243,6 +237,19 @@ class Assistant:
                 return Reply(locale.nothing_more, "abstain", [], shift=0.0, confidence=0.0)
             return self._replier.to_request_for_more(ranked())
         return self._replier.to_question(ranked(), may_clarify=not is_clarifying(told))
+
+    def _overview(
+        self, suggestions: Sequence[str], where: Where | None, language: str | None = None
+    ) -> Overview:
+        plain = self.within(where)  # a generator would make each trial slow, and may cost money
+        plain._replier = replace(self._replier, responder=QuoteResponder(), generator=None)
+        plain._guide = Guide(None)  # or a trial of "What can I ask?" would come back here
+        return self._guide.overview(
+            plain._corpus,
+            lambda text: plain.reply([{"role": "user", "content": text}]),
+            suggestions,
+            language,
+        )
 
     def _corrector(self) -> "Corrector | None":
         return self._corrections.current() if self._corrections else None
@@ -254,10 +261,11 @@ class Assistant:
             context = corrector.synonyms.applied(context, corpus, least)
         return in_documents_words(context, corpus, self._is_word, least)
 
-    def _language(self, messages: list[Message], of_documents: Sequence[str]) -> str:
+    def _language(self, messages: list[Message], context: Context | None) -> str:
         if not self._is_multilingual:
             return ENGLISH_LOCALE.language
-        return language_of_user([text for role, text in messages if role == "user"], of_documents)
+        likely = likely_languages(context.index, context.matches[-1]) if context else ()
+        return language_of_user([text for role, text in messages if role == "user"], likely)
 
     def _ranked(self, said: list[Message], context: Context, language: str) -> Turn:
         index = context.index

@@ -73,3 +73,27 @@ def test_the_chat_has_every_label_in_every_language():
     assert set(LANGUAGES) == set(LOCALES)
     for path in (PAGE / "labels").glob("*.json"):
         assert set(json.loads(path.read_bytes())) == used
+
+
+@pytest.mark.parametrize(
+    ("language", "answer", "chosen"),
+    [
+        ("zh", "最后一个", "C"),
+        ("ja", "二つ目です", "B"),
+        ("ko", "마지막", "C"),
+        ("ko", "2번", "B"),
+        ("ru", "второго", "B"),
+        ("nl", "nummer 2", "B"),
+        ("en", "first aid", None),
+        ("zh", "第一次使用需要注意什么", None),
+    ],
+)
+def test_a_choice_may_be_named_by_its_place(language, answer, chosen):
+    asked = question_about(["X", "B", "C"], LOCALES[language])
+    assert completed("Q", asked, answer) == (f"Q {chosen}" if chosen else answer)
+
+
+def test_words_that_english_shares_do_not_make_a_text_english():
+    german = "Wenn der Drucker nicht geht, melden Sie sich bitte bei der IT im zweiten Stock."
+    dutch = "Stuur voor een nieuwe fiets een bericht naar info@fiets.be, dan bellen wij u terug."
+    assert [languages_of([text]) for text in (german, dutch)] == [("de",), ("nl",)]

@@ -123,6 +123,10 @@ def test_of_the_same_page_in_two_languages_the_questions_wins(converse):
     for question, wanted in asked.items():
         [reply] = converse(bot, question)
         assert [source.id for source in reply.sources] == [wanted]
+    [overview] = converse(bot, "Quelles questions puis-je poser ?")
+    assert overview.text.startswith(LOCALES["fr"].overview)
+    assert "Vélos" in overview.text
+    assert "Bicycles" not in overview.text
 
 
 def test_a_refusal_in_the_owners_words_holds_for_every_language(converse):

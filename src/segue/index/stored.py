@@ -80,7 +80,7 @@ def check_encoder(recorded: str, probe: bytes, encoder: Encoder, index: str) -> 
     if recorded != encoder.name:
         raise InputError(
             f"{index} was built with the encoder {recorded}, and this model needs {encoder.name}: "
-            f"leave out --model, or build a new index with it."
+            f"open it again without --model, or build a new index."
         )
     if not is_probe_of(probe, encoder):
         raise InputError(

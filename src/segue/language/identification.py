@@ -17,7 +17,7 @@ CACHED_TEXTS = 2**14
 
 # A text with this share of these words is English. That spares English users the identifier.
 ENGLISH_SHARE, ENGLISH_SHARE_OF_ASCII = 0.08, 0.02
-_ONLY_ENGLISH = frozenset(words("the and you your that this with are from can it be or by"))
+_ONLY_ENGLISH = frozenset(words("the and you your that this with are from can not which when"))
 
 # Logits for the language of a user, beside those of the identifier.
 OF_THE_DOCUMENTS, HAS_PHRASES, KNOWN_COURTESY = 1.5, 2.0, 6.0

@@ -49,7 +49,7 @@ class Locale:
         """The place in a list that each word, such as "second", stands for."""
         groups = self.word_lists["places"].split(",")
         numbered = zip((0, 1, 2, 3, 4, -1), groups, strict=True)
-        return {word: place for place, group in numbered for word in words(group)}
+        return {word: place for place, group in numbered for word in group.split()}
 
     def _listed(self, name: str) -> frozenset[str]:
         return frozenset(words(self.word_lists[name]))

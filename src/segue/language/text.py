@@ -46,6 +46,10 @@ def has_only_ascii_letters(text: str) -> bool:
     return text.isascii() or not _OTHER_LETTER.search(text)
 
 
+def has_paired_letters(text: str) -> bool:
+    return any(match["paired"] for match in _RUN.finditer(text))
+
+
 def logograms(word: str) -> list[str]:
     """Its Chinese characters, each of which may be a word."""
     return _LOGOGRAM.findall(word)

@@ -6,10 +6,11 @@ from itertools import chain, takewhile
 
 from segue.language.analysis import ENGLISH, Analyzer
 from segue.language.locale import ENGLISH_LOCALE, LOCALES, Locale
-from segue.language.text import is_question, word_count, words
+from segue.language.text import has_paired_letters, is_question, word_count, words
 from segue.types import Passage
 
 MOST_CHOICES, CHOICE_CHARACTERS, PROMPT_WORDS = 6, 100, 20
+PLACE_LETTERS = 7
 
 _CHOICE = re.compile("\u201c([^\u201d]*)\u201d")
 
@@ -50,13 +51,23 @@ def completed(question: str, clarification: str, answer: str) -> str:
     analyzer = Analyzer((locale.language,))
     terms = set(analyzer.stems(said)) - set(analyzer.stems(locale.fillers))
     beyond = terms.difference(*map(analyzer.terms, choices))
-    if placing := next((word for word in said if word in locale.places), None):
-        place = locale.places[placing]
-        if terms == beyond <= set(analyzer.stems([placing])) and choices and place < len(choices):
-            return f"{question} {choices[place]}"
+    place = _place_named(answer, terms, locale) if terms == beyond else None
+    if place is not None and choices and place < len(choices):
+        return f"{question} {choices[place]}"
     asks_anew = is_question(answer) or not locale.question_words.isdisjoint(said)
     is_choice = len(beyond) < len(terms) and len(beyond) <= (0 if asks_anew else 1)
     return f"{question} {answer}" if is_choice else answer
+
+
+def _place_named(answer: str, terms: set[str], locale: Locale) -> int | None:
+    """The place in a list that the answer names, if it says nothing else."""
+    analyzer, letters = Analyzer((locale.language,)), "".join(answer.split())
+    # Without word breaks there is no telling what else it says, so it has to be short.
+    is_unbroken = has_paired_letters(letters) and len(letters) <= PLACE_LETTERS
+    for word, place in locale.places.items():
+        if word in letters if is_unbroken else terms == set(analyzer.terms(word)) != set():
+            return place
+    return None
 
 
 def subheadings(passages: Sequence[Passage], row: int) -> list[str]:

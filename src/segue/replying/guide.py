@@ -9,6 +9,7 @@ from segue.index.corpus import CACHED_FILTERS, Corpus
 from segue.index.encoder import Encoder, Floats
 from segue.index.search import Match
 from segue.replying.overview import Overview, answered_questions, main_topics
+from segue.selection.translations import language_of_passage
 from segue.types import Reply
 
 SAMPLE = 1000  # passages that an overview is made from
@@ -96,10 +97,16 @@ class Guide:
         return bool((requests @ match.vector).max() > rival)
 
     def overview(
-        self, corpus: Corpus, ask: Callable[[str], Reply], suggestions: Sequence[str] = ()
+        self,
+        corpus: Corpus,
+        ask: Callable[[str], Reply],
+        suggestions: Sequence[str] = (),
+        language: str | None = None,
     ) -> Overview:
         """Returns it with those of the `suggestions` that are answered, or else with its own."""
         passages = corpus.sample(SAMPLE)
+        if language:  # or a page would be offered once for each of its translations
+            passages = [p for p in passages if language_of_passage(p) == language] or passages
         # Keyed by what may be seen, so it follows updates and never serves another audience.
         key = hash((*passages, *suggestions))
         if overview := self._overviews.get(key):

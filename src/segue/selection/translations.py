@@ -1,13 +1,33 @@
 """Where documents say the same in several languages, the user's language wins."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from segue.documents.links import without_addresses
 from segue.index.outline import Rows
-from segue.index.search import Index
+from segue.index.search import Index, Match, indexed_text
 from segue.language.identification import language_of
+from segue.language.text import words
+from segue.types import Passage
 
-TRANSLATED = 0.6  # the least cosine of a passage with its translation
+TRANSLATED = 0.5  # the least cosine of a passage with its translation
+COMPARED = 20  # passages, for the language of a message
 NEARLY_AS_NEAR = 0.06  # since a translation may be cut into passages at other places
+
+
+def language_of_passage(passage: Passage) -> str | None:
+    return language_of(f"{passage.title}\n{without_addresses(passage.text)}")
+
+
+def likely_languages(index: Index, match: Match) -> Sequence[str]:
+    """The index's languages or, if only some of them have the message's very words, those."""
+    if len(languages := index.analyzer.languages) < 2:
+        return languages
+    near = (index.passages[row] for row in match.leaders[:COMPARED])
+    holding = (p for p in near if set(match.words) <= set(words(indexed_text(p))))
+    found = set(map(language_of_passage, holding))
+    return [language for language in languages if language in found] or languages
 
 
 def without_translations(index: Index, candidates: Rows, language: str) -> Rows:
@@ -15,7 +35,7 @@ def without_translations(index: Index, candidates: Rows, language: str) -> Rows:
     if len(index.analyzer.languages) < 2 or language not in index.analyzer.languages:
         return candidates
     passages = (index.passages[row] for row in candidates)
-    languages = np.array([language_of(f"{p.title}\n{p.text}") or "" for p in passages])
+    languages = np.array([language_of_passage(passage) or "" for passage in passages])
     own, kept = index.vectors[candidates[languages == language]], np.ones(len(candidates), bool)
     for other in set(languages.tolist()) - {language, ""} if len(own) else ():
         cosines = index.vectors[candidates[languages == other]] @ own.T  # (other, own)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -14,7 +13,7 @@ from segue.index.encoder import DIMENSIONS, MINILM, Encoder
 from segue.lab.datasets import Dataset, LabelledDataset, written
 from segue.lab.selectors.augmentation import FRAGMENTS
 from segue.language.locale import LOCALES
-from segue.language.text import word_count
+from segue.language.text import QUESTION_MARKS, word_count
 from segue.replying.intents import COURTESIES, INTENTS, WEIGHTS, logits
 
 HIDDEN, STEPS, BATCH_SIZE = 96, 3000, 256
@@ -52,11 +51,10 @@ def _labelled(
     """Each phrase alone, phrases strung together, and small talk around a question."""
     listed = json.loads((written.FOLDER / "intents.json").read_bytes())
     phrases = [(text, intent) for intent, texts in listed.items() for text in texts]
-    for locale in LOCALES.values() if is_multilingual else ():
-        phrases += [(text, intent) for intent, texts in locale.courtesies.items() for text in texts]
-    if is_multilingual:  # or any short question that is not about a document looks like small talk
-        everyday = json.loads((written.FOLDER / "everyday-questions.json").read_bytes())
-        phrases += [(text.rstrip("?\uff1f "), "question") for text in chain(*everyday.values())]
+    if is_multilingual:
+        others = json.loads((written.FOLDER / "intents-multilingual.json").read_bytes())
+        for each in (others, *(locale.courtesies for locale in LOCALES.values())):
+            phrases += [(t.rstrip(QUESTION_MARKS), i) for i, texts in each.items() for t in texts]
     small_talk = [p for p in phrases if p[1] not in ("question", "more", "identity")]
     turns = sorted({e.turns[-1].text for d in datasets for e in d.examples})
     asked = [text for text in turns if word_count(text) in QUESTION_WORDS]
