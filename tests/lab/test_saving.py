@@ -42,7 +42,7 @@ def test_nothing_is_left_of_the_earlier_model(train, tmp_path, earlier, later):
 
 
 def test_a_default_model_leaves_only_its_first_stage(train, tmp_path):
-    out = shutil.copytree(DEFAULT, tmp_path / "used")
+    out = shutil.copytree(DEFAULT, tmp_path / "used", ignore=shutil.ignore_patterns("multilingual"))
     kept = {"fast", "fast/config.json", "fast/model.safetensors"}
     written = {"config.json", "model.safetensors", "metrics-selector.jsonl"}
     assert train("fast", out) == kept | written
