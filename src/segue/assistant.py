@@ -148,8 +148,9 @@ class Assistant:
         """What to say to the last message, and the sources that it rests on."""
         told = with_usual_refusal(read_messages(messages), self._refusal)
         reply = self._reply(told, where)
-        is_reworded = self._refusal and reply.text in ABSTENTIONS
-        return replace(reply, text=self._refusal or "") if is_reworded else reply
+        if self._refusal and reply.text in ABSTENTIONS:
+            return replace(reply, text=self._refusal)
+        return reply
 
     def rank(
         self,
@@ -219,9 +220,8 @@ class Assistant:
         context = self._reworded(typed, corpus, corrector)
         language = self._language(told, typed)
         locale = locale_for(language, *context.index.analyzer.languages)
-        ranked = cache(
-            partial(self._ranked, said, context, language)
-        )  # small talk needs no ranking
+        # Small talk needs no ranking.
+        ranked = cache(partial(self._ranked, said, context, language))
         if corrector and (sources := corrector.sources([typed, context], ranked().best, corpus)):
             text = "\n\n".join(source.quote for source in sources)
             return Reply(text, "answer", sources, ranked().shift, confidence=sources[0].score)

@@ -15,7 +15,10 @@ Settings = TypeVar("Settings", bound="DataclassInstance")
 
 
 def check_settings(
-    settings: Any, may_be_zero: Collection[str], choices: Mapping[str, Collection[str]]
+    settings: Any,
+    may_be_zero: Collection[str],
+    shares: Collection[str],
+    choices: Mapping[str, Collection[str]],
 ) -> None:
     for field in fields(settings):
         name, value = field.name, getattr(settings, field.name)
@@ -29,6 +32,9 @@ def check_settings(
     for name, allowed in choices.items():
         if getattr(settings, name) not in allowed:
             raise InputError(f"The setting {name} must be one of {', '.join(allowed)}.")
+    for name in shares:
+        if getattr(settings, name) > 1:
+            raise InputError(f"The setting {name} must be at most 1.")
 
 
 def changed(settings: Settings, changes: Iterable[str]) -> Settings:

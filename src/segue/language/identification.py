@@ -63,8 +63,9 @@ def language_of_user(messages: Sequence[str], of_documents: Collection[str]) -> 
     """The newest message counts most. Where it tells little, as "ok" does, the others decide."""
     logits = defaultdict[str, float](float)
     for age, message in enumerate(reversed(messages[-RECENT_MESSAGES:])):
+        known_in = _courtesies().get(tuple(words(message)), ())
         for language, probability in _probabilities(message).items():
-            is_known = language in _courtesies().get(tuple(words(message)), ())
+            is_known = language in known_in
             logit = math.log(max(probability, _LEAST_PROBABILITY)) + KNOWN_COURTESY * is_known
             logits[language] += DECAY**age * logit
 

@@ -66,10 +66,7 @@ class Settings:
     decoder_learning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
-        check_settings(self, MAY_BE_ZERO, {"supervision": SUPERVISIONS})
-        for name in SHARES:
-            if getattr(self, name) > 1:
-                raise InputError(f"The setting {name} must be at most 1.")
+        check_settings(self, MAY_BE_ZERO, SHARES, {"supervision": SUPERVISIONS})
         if self.utterance_tokens + self.knowledge_tokens + 3 > MOST_TOKENS:
             raise InputError(f"The encoder reads at most {MOST_TOKENS - 3} tokens of text in all.")
         decoded = self.decoder_context_tokens + self.decoder_reply_tokens

@@ -54,10 +54,7 @@ class Settings:
     learning_rate: float = 3e-5
 
     def __post_init__(self) -> None:
-        check_settings(self, MAY_BE_ZERO, CHOICES)
-        for name in SHARES:
-            if getattr(self, name) > 1:
-                raise InputError(f"The setting {name} must be at most 1.")
+        check_settings(self, MAY_BE_ZERO, SHARES, CHOICES)
         if self.is_frozen and self.has_decoder and self.has_one_backbone:
             raise InputError("An encoder that is also the decoder cannot be frozen.")
         least = self.context_tokens + self.sentence_tokens + TOPIC_TOKENS + 5
