@@ -182,12 +182,27 @@ class Assistant:
             sources = [*corrected, *(source for source in sources if source.id not in ids)][:k]
         return Selection(sources, turn.shift)
 
-    def overview(self, suggestions: Sequence[str] = (), *, where: Where | None = None) -> Overview:
+    def overview(
+        self,
+        suggestions: Sequence[str] = (),
+        *,
+        where: Where | None = None,
+        language: str | None = None,
+    ) -> Overview:
         """The main topics, and a few questions that it has been seen to answer.
 
         The questions are those of your `suggestions` that it does not refuse, or else its own.
+        Of documents in several languages, it keeps to those in `language`, such as "fr".
         """
-        return self._overview(suggestions, where)
+        plain = self.within(where)  # a generator would make each trial slow, and may cost money
+        plain._replier = replace(self._replier, responder=QuoteResponder(), generator=None)
+        plain._guide = Guide(None)  # or a trial of "What can I ask?" would come back here
+        return self._guide.overview(
+            plain._corpus,
+            lambda text: plain.reply([{"role": "user", "content": text}]),
+            suggestions,
+            language if self._is_multilingual else None,
+        )
 
     def topics(self, *, where: Where | None = None) -> list[str]:
         """The main topics, as `overview` names them, without the cost of trying questions."""
@@ -226,8 +241,7 @@ class Assistant:
             text = "\n\n".join(source.quote for source in sources)
             return Reply(text, "answer", sources, ranked().shift, confidence=sources[0].score)
         if self._guide.is_wanted(typed.matches[-1]):
-            is_mixed = len(context.index.analyzer.languages) > 1
-            return self._overview((), where, language if is_mixed else None).as_reply(locale)
+            return self.overview(where=where, language=language).as_reply(locale)
         intent, chance = self._intents.of(said[-1].text, typed.matches[-1])
         if intent in locale.small_talk:
             return Reply(locale.small_talk[intent], "smalltalk", [], shift=0.0, confidence=chance)
@@ -237,19 +251,6 @@ class Assistant:
                 return Reply(locale.nothing_more, "abstain", [], shift=0.0, confidence=0.0)
             return self._replier.to_request_for_more(ranked())
         return self._replier.to_question(ranked(), may_clarify=not is_clarifying(told))
-
-    def _overview(
-        self, suggestions: Sequence[str], where: Where | None, language: str | None = None
-    ) -> Overview:
-        plain = self.within(where)  # a generator would make each trial slow, and may cost money
-        plain._replier = replace(self._replier, responder=QuoteResponder(), generator=None)
-        plain._guide = Guide(None)  # or a trial of "What can I ask?" would come back here
-        return self._guide.overview(
-            plain._corpus,
-            lambda text: plain.reply([{"role": "user", "content": text}]),
-            suggestions,
-            language,
-        )
 
     def _corrector(self) -> "Corrector | None":
         return self._corrections.current() if self._corrections else None

@@ -127,6 +127,7 @@ def test_of_the_same_page_in_two_languages_the_questions_wins(converse):
     assert overview.text.startswith(LOCALES["fr"].overview)
     assert "Vélos" in overview.text
     assert "Bicycles" not in overview.text
+    assert set(bot.overview(language="en").topics) == set(FACTS["en"])
 
 
 def test_a_refusal_in_the_owners_words_holds_for_every_language(converse):

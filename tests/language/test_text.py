@@ -16,6 +16,7 @@ from segue.language.text import is_question, word_count, words
         ("भारत की राजधानी।", ["भारत", "की", "राजधानी"]),
         ("Новый ёж", ["новый", "еж"]),
         ("Docker怎么安装", ["docker", "怎么", "么安", "安装"]),
+        ("IRMAK \u0131rmak İzmir", ["irmak", "irmak", "izmir"]),
         ("ﾃﾞｰﾀ", ["デー", "ータ"]),
         ("설치는", ["설치", "치는"]),
     ],
@@ -69,6 +70,7 @@ def test_questions_end_in_many_ways():
     [
         ("Заказ придёт за три дня. Возврат возможен в течение месяца. Звоните нам.", 3),
         ("Das gilt z. B. für Kinder ab sechs Jahren. Jüngere fahren völlig kostenlos mit.", 2),
+        ("Der Antrag ist bis zum 3. Oktober bei der Stadt zu stellen. Das ist nicht schwer.", 2),
         ("订单三天送达。一个月内可以退货。", 2),
     ],
 )

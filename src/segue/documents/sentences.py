@@ -2,8 +2,7 @@
 
 import sentencex
 
-from segue.language.identification import language_of
-from segue.language.text import has_only_ascii_letters
+from segue.language.identification import language_of, may_be_english
 
 WINDOW_CHARACTERS = 4000  # the library's time can grow with the square of a paragraph's length
 
@@ -16,7 +15,7 @@ def sentence_spans(text: str) -> list[range]:
     """
     spans: list[range] = []
     at = 0
-    language = "en" if has_only_ascii_letters(text) else language_of(text) or "en"
+    language = "en" if may_be_english(text) else language_of(text) or "en"
     while at < len(text):
         window = text[at : at + WINDOW_CHARACTERS]
         sentences = sentencex.get_sentence_boundaries(language, window)

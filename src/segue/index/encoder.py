@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ class Encoder:
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
         try:
-            self._session = start_session(model)
+            self._session = self._start(model)
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # neither library has a narrower base class
             raise PretrainedError(
@@ -72,6 +73,9 @@ class Encoder:
     def analyzer_for(self, passages: Sequence[Passage]) -> Analyzer:
         """The stems and stop words that go with its vectors."""
         return ENGLISH
+
+    def _start(self, model: Path) -> Any:
+        return start_session(model)
 
     def _tokens(self, text: str) -> list[int]:
         readable = well_formed(text[:MAX_CHARACTERS])

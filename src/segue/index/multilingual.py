@@ -8,13 +8,12 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from segue.documents.links import without_addresses
-from segue.errors import PretrainedError
-from segue.index.encoder import MAX_TOKENS, Encoder, Floats
+from segue.index.encoder import Encoder, Floats
 from segue.index.hub import SCALES, Published, Weights, quantised
 from segue.index.runtime import start_session
 from segue.language.analysis import Analyzer
@@ -34,18 +33,8 @@ class MultilingualEncoder(Encoder):
     name = GRANITE.name
 
     def __init__(self, graph: Path = GRAPH) -> None:
-        weights, tokenizer = files_of_granite()
-        try:
-            self._weights = Weights(weights)
-            layers = layer_weights(self._weights)
-            self._session = start_session(graph, may_use_gpu=False, weights=layers)
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        except Exception as error:  # neither library has a narrower base class
-            raise PretrainedError(
-                f"The encoder in {tokenizer.parent} is damaged: delete it and download it again."
-            ) from error
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._graph = graph
+        super().__init__(*files_of_granite())
 
     def knows(self, word: str) -> bool:
         # Its vocabulary is shared among many languages, so a common word may take two tokens.
@@ -54,6 +43,10 @@ class MultilingualEncoder(Encoder):
 
     def analyzer_for(self, passages: Sequence[Passage]) -> Analyzer:
         return Analyzer(languages_in(passages))
+
+    def _start(self, model: Path) -> Any:
+        self._weights = Weights(model)
+        return start_session(self._graph, may_use_gpu=False, weights=layer_weights(self._weights))
 
     def _run(self, tokens: list[list[int]]) -> Floats:
         words = self._weights.rows(WORDS, np.array(tokens, np.int64))

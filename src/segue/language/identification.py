@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from segue.language.locale import LOCALES
+from segue.language.locale import ENGLISH_LOCALE, LOCALES
 from segue.language.text import has_only_ascii_letters, word_count, words
 
 READ_CHARACTERS = 600
@@ -18,6 +18,7 @@ CACHED_TEXTS = 2**14
 # A text with this share of these words is English. That spares English users the identifier.
 ENGLISH_SHARE, ENGLISH_SHARE_OF_ASCII = 0.08, 0.02
 _ONLY_ENGLISH = frozenset(words("the and you your that this with are from can not which when"))
+FOREIGN_STOP_WORDS = 3  # more than the English ones, since code has its "de", "el" and "os"
 
 # Logits for the language of a user, beside those of the identifier.
 OF_THE_DOCUMENTS, HAS_PHRASES, KNOWN_COURTESY = 1.5, 2.0, 6.0
@@ -34,6 +35,16 @@ def language_of(text: str) -> str | None:
         return "en"
     language, probability = max(_probabilities(text).items(), key=lambda each: each[1])
     return language if probability >= SURE and len(language) == 2 else None
+
+
+def may_be_english(text: str) -> bool:
+    """Tells without the identifier: it has English letters, and no other language's stop words."""
+    if not has_only_ascii_letters(text):
+        return False
+    read = set(words(text[:READ_CHARACTERS]))
+    own = read & ENGLISH_LOCALE.stop_words
+    others = (read & locale.stop_words - own for locale in LOCALES.values())
+    return max(map(len, others)) < len(own) + FOREIGN_STOP_WORDS
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:

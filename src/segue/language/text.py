@@ -34,6 +34,7 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).lower())
+    bare = bare.replace("\u0131", "i")  # Turkish's dotless i, whose capital is the usual I
     found: list[str] = []
     for match in _RUN.finditer(unicodedata.normalize("NFC", bare)):
         run = match[0]

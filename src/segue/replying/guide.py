@@ -8,6 +8,7 @@ from functools import cached_property
 from segue.index.corpus import CACHED_FILTERS, Corpus
 from segue.index.encoder import Encoder, Floats
 from segue.index.search import Match
+from segue.language.identification import LEAST_SHARE
 from segue.replying.overview import Overview, answered_questions, main_topics
 from segue.selection.translations import language_of_passage
 from segue.types import Reply
@@ -105,14 +106,15 @@ class Guide:
     ) -> Overview:
         """Returns it with those of the `suggestions` that are answered, or else with its own."""
         passages = corpus.sample(SAMPLE)
-        if language:  # or a page would be offered once for each of its translations
-            passages = [p for p in passages if language_of_passage(p) == language] or passages
         # Keyed by what may be seen, so it follows updates and never serves another audience.
-        key = hash((*passages, *suggestions))
+        key = hash((language, *passages, *suggestions))
         if overview := self._overviews.get(key):
             return overview
         with self._lock:  # visitors who arrive together wait for one search
             if not (overview := self._overviews.get(key)):
+                if language:  # or a page would be offered once for each of its translations
+                    own = [p for p in passages if language_of_passage(p) == language]
+                    passages = own if len(own) > LEAST_SHARE * len(passages) else passages
                 given = [text for text in suggestions if ask(text).action != "abstain"]
                 questions = given or answered_questions(passages, ask)
                 self._overviews[key] = overview = Overview(main_topics(passages), questions)

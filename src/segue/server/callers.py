@@ -70,16 +70,17 @@ class Caller:
         reply = await self.run(partial(self.assistant.reply, messages, where=where))
         for locale in LOCALES.values():
             if reply.text.startswith(locale.overview) and self.settings.chat.suggestions:
-                reply = (await self.overview(where)).as_reply(locale)
+                reply = (await self.overview(locale.language, where)).as_reply(locale)
         self._service.metrics.replies.labels(reply.action).inc()
         reply_id = f"{prefix}{uuid4().hex}"
         if log := self._service.log:
             log.add_turn(reply_id, self.audience.name, said, reply)
         return Replied(reply_id, reply)
 
-    async def overview(self, where: Where | None = None) -> Overview:
+    async def overview(self, language: str | None, where: Where | None = None) -> Overview:
         suggestions = self.settings.chat.suggestions
-        return await self.run(partial(self.assistant.overview, suggestions, where=where))
+        find = partial(self.assistant.overview, suggestions, where=where, language=language)
+        return await self.run(find)
 
     def vote(self, reply_id: str, helpful: bool, comment: str | None) -> None:
         self._service.metrics.votes.labels(str(helpful).lower()).inc()

@@ -16,7 +16,7 @@ from segue.replying.overview import Overview
 from segue.server.callers import Calling
 from segue.server.failures import AsciiResponse
 from segue.server.routes import FAILURES
-from segue.server.widget import PAGE, language_among, widget_script
+from segue.server.widget import PAGE, language_among, languages_named, widget_script
 from segue.types import Passage
 
 MAX_REACH = 100
@@ -67,8 +67,9 @@ def chat_routes(chat: Chat, *, has_keys: bool) -> APIRouter:
 
     @router.get("/v1/overview", response_model=Overview)
     async def get_overview(caller: Calling) -> Response:
-        """The main topics, and a few questions that are answered."""
-        overview = await caller.overview()
+        """The main topics, and a few questions that are answered, in the browser's language."""
+        wanted = languages_named(caller.request.headers.get("accept-language", ""))
+        overview = await caller.overview(next(iter(wanted), None))
         return AsciiResponse({"topics": overview.topics, "questions": overview.questions})
 
     @router.get("/v1/document", response_model=Excerpt)

@@ -25,10 +25,14 @@ _LINKS = re.compile(r"^import .*\n|^export |^//# sourceMappingURL.*", re.MULTILI
 _COMMENTS_AND_INDENTS = re.compile(r"^ *(?://.*|/\*.*\*/)\n|^ +", re.MULTILINE)
 
 
+def languages_named(accepted: str) -> list[str]:
+    """The languages of a list such as "de-CH, fr;q=0.8". Browsers put the best first."""
+    return re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())
+
+
 def language_among(accepted: str) -> str:
-    """The first that the chat has labels for, of a list such as "de-CH, fr;q=0.8"."""
-    wanted = re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())  # browsers put the best first
-    return next((language for language in wanted if language in LANGUAGES), "en")
+    """The first of such a list that the chat has labels for."""
+    return next((language for language in languages_named(accepted) if language in LANGUAGES), "en")
 
 
 def widget_script(settings: Mapping[str, object], language: str = "en") -> str:
