@@ -4,7 +4,7 @@ from torch.nn import functional
 
 from segue.lab.targ.inputs import Question, Utterance, document_of
 from segue.lab.targ.names import name_matches
-from segue.lab.targ.network import Dialogue, Network
+from segue.lab.targ.network import Dialogue, Neighbours, Network
 from segue.lab.targ.settings import Settings
 
 WIDTH = 8
@@ -93,3 +93,14 @@ def test_the_topic_that_was_named_last_matches_best(hotels):
     _, elm, larch, oak = name_matches(Question(history, document_of(hotels, rows))).tolist()
     assert [each[-1] for each in (elm, larch, oak)] == [0, 1, 0]
     assert elm[1] < 0.5 < oak[1] == larch[1]
+
+
+@torch.no_grad()
+def test_neighbours_sway_a_factoids_ends_and_padding_does_not():
+    torch.manual_seed(0)
+    neighbours, factoids = Neighbours(WIDTH), torch.randn(1, 6, WIDTH)
+    torch.nn.init.normal_(neighbours.ends.weight)
+    topic_of = torch.tensor([[0, 1, 1, 1, -1, -1]])
+    padded, alone = neighbours(factoids, topic_of), neighbours(factoids[:, :4], topic_of[:, :4])
+    torch.testing.assert_close(padded[:, :4], alone)
+    assert not torch.allclose(neighbours(factoids[:, :3], topic_of[:, :3])[0, 1], alone[0, 1])

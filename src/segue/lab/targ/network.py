@@ -16,6 +16,7 @@ SHARPNESS = 20  # logits for each unit of cosine, before any training
 TOPIC_SHARPNESS = 2  # the same, between an utterance's topic and a factoid's
 HEAD_START, FADING = 2.0, 0.15  # logits at first: for the current turn, and for each one back
 GAIN = 10  # a few weights must move far, at a learning rate that suits many
+NEIGHBOUR_WIDTH, REACH = 96, 2  # the second in factoids, for each of two layers
 FACTOIDS_IN_A_BLOCK = 256  # whose interactions fit a processor's cache
 
 
@@ -83,6 +84,29 @@ ATTENTIONS = {
 }
 
 
+class Neighbours(nn.Module):
+    """An extension: what the factoids on either side add to one's start and end scores."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(features, NEIGHBOUR_WIDTH)
+        self.layers = nn.ModuleList(
+            nn.Conv1d(NEIGHBOUR_WIDTH, NEIGHBOUR_WIDTH, 2 * REACH + 1, padding=REACH)
+            for _ in range(2)
+        )
+        self.ends = nn.Linear(NEIGHBOUR_WIDTH, 2, bias=False)
+        nn.init.zeros_(self.ends.weight)
+
+    def forward(self, factoids: Tensor, topic_of: Tensor) -> Tensor:
+        is_text = topic_of[:, None] >= 0  # (B, 1, K)
+        is_text[..., 0] = False  # the non-relevant factoid
+        states = self.narrow(factoids).mT * is_text
+        for layer in self.layers:
+            states = states + functional.gelu(layer(states)) * is_text
+        logits: Tensor = self.ends(states.mT)
+        return logits
+
+
 class Network(nn.Module):
     def __init__(self, width: int, settings: Settings) -> None:
         super().__init__()
@@ -94,10 +118,10 @@ class Network(nn.Module):
         self.features = width * (len(self.attentions) + settings.in_context)
         self.ends = nn.Linear(self.features, 2, bias=False)  # a bias would cancel in the softmax
 
+        self.neighbours = Neighbours(self.features + width) if settings.neighbours else None
         self.recency = self.names = None
-        if (
-            settings.recency and settings.attention != "none"
-        ):  # (A, U): a bias for each utterance's age
+        if settings.recency and settings.attention != "none":
+            # (A, U): a bias for each utterance's age
             ages = torch.arange(settings.utterances).expand(len(self.attentions), -1)
             self.recency = nn.Parameter((HEAD_START * (ages == 0) - FADING * ages) / GAIN)
         if settings.name_match:
@@ -146,6 +170,9 @@ class Network(nn.Module):
             logits = self.ends(pairs.float())
             if self.names is not None and names is not None:
                 logits = logits + GAIN * names.to(logits) @ self.names[:, None]
+            if self.neighbours:
+                known = s_k.expand(len(pairs), -1, -1)
+                logits = logits + self.neighbours(torch.cat([pairs, known], -1).float(), topic_of)
             logits = logits.masked_fill(topic_of[..., None] < 0, -torch.inf)
         start, end = logits.log_softmax(1).unbind(-1)  # eqs. 6, 7
         return Output(start, end, pairs, attention)

@@ -39,6 +39,7 @@ class Settings:
     pooling: str = "cls"
     recency: bool = False
     name_match: bool = False
+    neighbours: bool = False
     in_context: bool = False
 
     epochs: int = 5
@@ -123,5 +124,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-attention": {"attention": "none"},
     "bilstm": {"backbone": "bilstm", "encoder_learning_rate": 1e-3},  # its layers start at random
     "fused-only": {"fused_only": True},
-    "no-extensions": {"pooling": "cls", "recency": False, "name_match": False, "in_context": False},
+    "no-extensions": {
+        "pooling": "cls",
+        **dict.fromkeys(("recency", "name_match", "neighbours", "in_context"), False),
+    },
 }
