@@ -19,7 +19,7 @@ from segue.selection.selector import Ranking
 FORMAT = 1  # covers the features and the network as well as the files
 SHIPPED = Path(__file__).with_name("weights") / "fast"
 
-# On corpora unlike its own the network is too sure of itself. These two hedge its choice.
+# With these two, an untrained network starts from plain search. Trained weights depend on them.
 ROUTE_TEMPERATURE = 2
 PULL_TO_PLAIN_SEARCH = 6  # logits for each unit of the last message's cosine
 

@@ -77,16 +77,15 @@ def test_saved_weights_give_in_numpy_what_pytorch_gave(
     context = read_context(LoadedCorpus(hotel_index, encoder), CONVERSATIONS[0].messages)
     ranking = FastSelector.load(tmp_path).rank(context, find_candidates(context))
 
-    def probability(candidate, is_hedged=True):
+    def probability(candidate):
         """With no other label, the loss is the negative log-probability of the gold."""
         gold = np.arange(len(ranking.probabilities)) == candidate
         sample = samples[0]._replace(gold=gold, route=UNKNOWN, shift=UNKNOWN, answerable=UNKNOWN)
-        return model.loss(collate([sample]), is_hedged=is_hedged).neg().exp().item()
+        return model.loss(collate([sample])).neg().exp().item()
 
     best = ranking.probabilities.argsort()[-10:]
     wanted = pytest.approx(ranking.probabilities[best], rel=0.02)  # samples are float16
     assert [probability(candidate) for candidate in best] == wanted
-    assert [probability(candidate, is_hedged=False) for candidate in best] != wanted
     shift = model(collate(samples[:1])).shift.sigmoid().item()
     assert ranking.shift == pytest.approx(shift, abs=2e-3)
 

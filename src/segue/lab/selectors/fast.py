@@ -26,27 +26,28 @@ from segue.selection.fast import SHIPPED
 # MultiDoc2Dial is held back: its habits, such as moving on to the next passage, carry over to
 # other corpora worst.
 CONVERSATIONS_PER_EXAMPLE = {
-    "conversations": 2.4,
-    "dstc9": 6,
-    "multidoc2dial": 2,
-    "doqa": 1.5,
-    "wow-articles": 3,
-    "written": 4,
+    "conversations": 1.2,
+    "questions": 0.4,
+    "dstc9": 2,
+    "multidoc2dial": 0.8,
+    "doqa": 0.6,
+    "wow-articles": 1,
+    "written": 1,
 }
 
 
 @dataclass(frozen=True)
 class Settings:
     most_examples: int | None = None  # of each data set, with only the topics that they ask about
-    epochs: int = 6
+    epochs: int = 3
     batch_size: int = 32
-    learning_rate: float = 4e-3
+    learning_rate: float = 2.5e-3
     weight_decay: float = 0.05
     max_steps: int | None = None
     seed: int = 0
 
 
-PRESETS = {"full": Settings(), "small": Settings(most_examples=150, epochs=8, batch_size=16)}
+PRESETS = {"full": Settings(), "small": Settings(most_examples=150, epochs=16, batch_size=16)}
 
 
 class FastTask(Task[Sample]):

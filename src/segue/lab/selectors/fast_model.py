@@ -55,17 +55,16 @@ class FastModel(nn.Module):
         return FastSelector({name: w.detach().numpy().copy() for name, w in self.weights().items()})
 
     def forward(self, batch: Batch) -> network.Output:
-        return network.forward(self.weights(), batch.features, TORCH, batch.log_counts)
+        """The logits as `FastSelector` uses them."""
+        output = network.forward(self.weights(), batch.features, TORCH, batch.log_counts)
+        cosine = batch.features.pairs[:, -1, :, 0]
+        return output._replace(
+            shifted=output.shifted + PULL_TO_PLAIN_SEARCH * cosine,
+            route=output.route / ROUTE_TEMPERATURE,
+        )
 
-    def loss(self, batch: Batch, *, is_hedged: bool = False) -> Tensor:
-        """Returns the mean loss. `is_hedged` first tempers the output as `FastSelector` does."""
+    def loss(self, batch: Batch) -> Tensor:
         output = self(batch)
-        if is_hedged:
-            cosine = batch.features.pairs[:, -1, :, 0]
-            output = output._replace(
-                shifted=output.shifted + PULL_TO_PLAIN_SEARCH * cosine,
-                route=output.route / ROUTE_TEMPERATURE,
-            )
         shifted, inherited = (
             (logits.log_softmax(-1) + ~batch.gold * IMPOSSIBLE).logsumexp(-1)
             for logits in (output.shifted, output.inherited)

@@ -59,7 +59,7 @@ class TuningTask(FastTask):
             shift=start.shift.float().sigmoid(),
             answerable=start.answerable.float().sigmoid(),
         )
-        return self.model.loss(copying, is_hedged=True)
+        return self.model.loss(copying)
 
 
 def tune_fast(
