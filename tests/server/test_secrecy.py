@@ -145,5 +145,6 @@ def test_planted_passages_change_nothing(servers, model):
 def test_the_planted_passages_show_to_a_key_that_may_see_them(servers):
     mixed, _, prompts = servers
     staff = {"authorization": "Bearer staff"}
-    shown = all_that_shows(mixed, prompts, [], "What does the edition cost?", None, staff)
+    asked_back = [(QUESTIONS[0], REPLIES[-1])]  # so that it answers now, and the generator is asked
+    shown = all_that_shows(mixed, prompts, asked_back, "What does the edition cost?", None, staff)
     assert [part for part in shown if MARK not in json.dumps(shown[part])] == []

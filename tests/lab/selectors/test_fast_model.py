@@ -10,7 +10,7 @@ from segue.index.encoder import MINILM
 from segue.index.search import Index
 from segue.lab.run import Run
 from segue.lab.selectors.augmentation import UNKNOWN, Conversation
-from segue.lab.selectors.fast import Settings, fit
+from segue.lab.selectors.fast import REFUSED_SHARE, Settings, fit, set_threshold
 from segue.lab.selectors.fast_model import FastModel
 from segue.lab.selectors.samples import collate, sample_of, thin
 from segue.lab.selectors.sampling import contexts_of
@@ -98,3 +98,9 @@ def test_thinning_keeps_the_gold_and_the_total_count(samples):
         thinned.features.pairs[:, thinned.gold], sample.features.pairs[:, [77]]
     )
     assert np.exp(thinned.log_counts).sum() == pytest.approx(100)
+
+
+def test_the_threshold_is_set_just_under_the_turns_that_have_an_answer(model, samples):
+    set_threshold(model, samples)
+    logits = model(collate(samples)).answerable
+    assert logits.quantile(REFUSED_SHARE).item() == pytest.approx(0, abs=1e-4)

@@ -34,6 +34,7 @@ CONVERSATIONS_PER_EXAMPLE = {
     "wow-articles": 1,
     "written": 1,
 }
+REFUSED_SHARE = 0.02  # of the held-out turns that have an answer
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ def train_fast(
     # The features mean the same with either encoder, so other languages need not start afresh.
     model = FastModel() if encoder.name == MINILM.name else FastModel.load(SHIPPED)
     result = fit(model, training, development, settings, run)
+    set_threshold(model.cpu(), development)
     summary = {
         "datasets": list(dict.fromkeys(dataset.name for dataset in datasets)),
         "settings": asdict(settings),
@@ -112,7 +114,7 @@ def train_fast(
     }
     if accelerator.is_main_process:
         with saving(out, run):
-            model.cpu().selector().save(out, encoder.name, summary)
+            model.selector().save(out, encoder.name, summary)
     return summary
 
 
@@ -139,3 +141,11 @@ def fit(
     return Trainer(FastTask(model, settings.learning_rate), schedule, run).fit(
         training, development
     )
+
+
+@torch.no_grad()
+def set_threshold(model: FastModel, development: Sequence[Sample]) -> None:
+    """Moves the point at which it abstains. Few samples are off topic, so it would seldom do so."""
+    answerable = batches([each for each in development if each.answerable == 1], 64, Random(0))
+    logits = torch.cat([model(collate(batch)).answerable for batch in answerable])
+    model.weights()["turn.out.bias"][-1] -= logits.quantile(REFUSED_SHARE)
