@@ -19,10 +19,6 @@ from segue.selection.selector import Ranking
 FORMAT = 1  # covers the features and the network as well as the files
 SHIPPED = Path(__file__).with_name("weights") / "fast"
 
-# With these two, an untrained network starts from plain search. Trained weights depend on them.
-ROUTE_TEMPERATURE = 2
-PULL_TO_PLAIN_SEARCH = 6  # logits for each unit of the last message's cosine
-
 
 class FastSelector:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
@@ -31,9 +27,8 @@ class FastSelector:
     def rank(self, context: Context, candidates: Rows) -> Ranking:
         output = forward(self._weights, extract(context, candidates))
         last = context.matches[-1]
-        route = sigmoid(output.route / ROUTE_TEMPERATURE)
-        shifted = output.shifted + PULL_TO_PLAIN_SEARCH * last.dense[candidates]
-        probabilities = route * softmax(shifted) + (1 - route) * softmax(output.inherited)
+        route = sigmoid(output.route)
+        probabilities = route * softmax(output.shifted) + (1 - route) * softmax(output.inherited)
         # To the encoder all numbers are much alike, so digits or signs alone must match exactly.
         is_legible = any(map(str.isalpha, context.messages[-1].text)) or last.bm25.any()
         answerable = sigmoid(output.answerable) if is_legible else 0.0

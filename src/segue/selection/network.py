@@ -25,6 +25,10 @@ WIDTH = 48
 HIDDEN = 64
 KEY = 16
 
+# With these two, an untrained network starts from plain search. Trained weights depend on them.
+ROUTE_TEMPERATURE = 2
+PULL_TO_PLAIN_SEARCH = 6  # logits for each unit of the last message's cosine
+
 # The inputs and outputs of each linear layer.
 LAYERS = {
     "last.pair": (PAIR_FEATURES, HIDDEN),
@@ -133,4 +137,6 @@ def forward(
     ]
     turn = ops.concatenate([*choices, features.messages[..., -1, :]], -1)
     verdicts = linear("turn.out", layer("turn.hidden", turn))
-    return Output(shifted, inherited, verdicts[..., 0], verdicts[..., 1], verdicts[..., 2])
+    shifted = shifted + PULL_TO_PLAIN_SEARCH * features.pairs[..., -1, :, 0]
+    route = verdicts[..., 0] / ROUTE_TEMPERATURE
+    return Output(shifted, inherited, route, verdicts[..., 1], verdicts[..., 2])

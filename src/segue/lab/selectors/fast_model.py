@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from segue.selection import network
-from segue.selection.fast import PULL_TO_PLAIN_SEARCH, ROUTE_TEMPERATURE, FastSelector
+from segue.selection.fast import FastSelector
 from segue.selection.features import Features
 from segue.selection.folder import WEIGHTS
 
@@ -55,13 +55,7 @@ class FastModel(nn.Module):
         return FastSelector({name: w.detach().numpy().copy() for name, w in self.weights().items()})
 
     def forward(self, batch: Batch) -> network.Output:
-        """The logits as `FastSelector` uses them."""
-        output = network.forward(self.weights(), batch.features, TORCH, batch.log_counts)
-        cosine = batch.features.pairs[:, -1, :, 0]
-        return output._replace(
-            shifted=output.shifted + PULL_TO_PLAIN_SEARCH * cosine,
-            route=output.route / ROUTE_TEMPERATURE,
-        )
+        return network.forward(self.weights(), batch.features, TORCH, batch.log_counts)
 
     def loss(self, batch: Batch) -> Tensor:
         output = self(batch)
