@@ -128,6 +128,7 @@ def test_of_the_same_page_in_two_languages_the_questions_wins(converse):
     assert "Vélos" in overview.text
     assert "Bicycles" not in overview.text
     assert set(bot.overview(language="en").topics) == set(FACTS["en"])
+    assert bot.overview(language="xx") is bot.overview(language="yy") is bot.overview()
 
 
 def test_a_refusal_in_the_owners_words_holds_for_every_language(converse):

@@ -17,7 +17,7 @@ from segue.index.encoder import Encoder, Floats
 from segue.index.hub import SCALES, Published, Weights, quantised
 from segue.index.runtime import start_session
 from segue.language.analysis import Analyzer
-from segue.language.identification import languages_of
+from segue.language.identification import language_of, languages_of
 from segue.types import Passage
 
 GRANITE = Published(
@@ -61,7 +61,15 @@ def load_multilingual() -> MultilingualEncoder:
 
 def languages_in(passages: Sequence[Passage]) -> tuple[str, ...]:
     sample = passages[:: math.ceil(len(passages) / SAMPLED_PASSAGES) or 1]
-    return languages_of([f"{p.title}\n{without_addresses(p.text)}" for p in sample])
+    return languages_of(list(map(_prose, sample)))
+
+
+def language_of_passage(passage: Passage) -> str | None:
+    return language_of(_prose(passage))
+
+
+def _prose(passage: Passage) -> str:
+    return f"{passage.title}\n{without_addresses(passage.text)}"
 
 
 def files_of_granite() -> tuple[Path, Path]:

@@ -43,8 +43,9 @@ def may_be_english(text: str) -> bool:
         return False
     read = set(words(text[:READ_CHARACTERS]))
     own = read & ENGLISH_LOCALE.stop_words
-    others = (read & locale.stop_words - own for locale in LOCALES.values())
-    return max(map(len, others)) < len(own) + FOREIGN_STOP_WORDS
+    rest = read - own
+    foreign = max(len(rest & locale.stop_words) for locale in LOCALES.values())
+    return foreign < len(own) + FOREIGN_STOP_WORDS
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:

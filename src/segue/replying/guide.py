@@ -1,17 +1,17 @@
 """Recognises "What can I ask?" by its meaning, and keeps the overviews that answer it."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from segue.index.corpus import CACHED_FILTERS, Corpus
 from segue.index.encoder import Encoder, Floats
+from segue.index.multilingual import language_of_passage
 from segue.index.search import Match
 from segue.language.identification import LEAST_SHARE
 from segue.replying.overview import Overview, answered_questions, main_topics
-from segue.selection.translations import language_of_passage
-from segue.types import Reply
+from segue.types import Passage, Reply
 
 SAMPLE = 1000  # passages that an overview is made from
 NEAR = 0.52  # of the way from an ordinary question's cosine with a request to 1
@@ -106,15 +106,14 @@ class Guide:
     ) -> Overview:
         """Returns it with those of the `suggestions` that are answered, or else with its own."""
         passages = corpus.sample(SAMPLE)
+        if language:  # or a page would be offered once for each of its translations
+            passages = _by_language(tuple(passages)).get(language, passages)
         # Keyed by what may be seen, so it follows updates and never serves another audience.
-        key = hash((language, *passages, *suggestions))
+        key = hash((*passages, *suggestions))
         if overview := self._overviews.get(key):
             return overview
         with self._lock:  # visitors who arrive together wait for one search
             if not (overview := self._overviews.get(key)):
-                if language:  # or a page would be offered once for each of its translations
-                    own = [p for p in passages if language_of_passage(p) == language]
-                    passages = own if len(own) > LEAST_SHARE * len(passages) else passages
                 given = [text for text in suggestions if ask(text).action != "abstain"]
                 questions = given or answered_questions(passages, ask)
                 self._overviews[key] = overview = Overview(main_topics(passages), questions)
@@ -129,3 +128,12 @@ class Guide:
         requests, others = self._encoder.embed(REQUESTS), self._encoder.embed(LOOK_ALIKES)
         usual = float((requests @ others.T).mean())  # each encoder has its own scale
         return requests, others, usual + NEAR * (1 - usual)
+
+
+@lru_cache(CACHED_FILTERS)
+def _by_language(passages: tuple[Passage, ...]) -> dict[str | None, list[Passage]]:
+    """Those in each language that a fair share of them are in."""
+    groups = defaultdict(list)
+    for passage in passages:
+        groups[language_of_passage(passage)].append(passage)
+    return {name: own for name, own in groups.items() if len(own) > LEAST_SHARE * len(passages)}

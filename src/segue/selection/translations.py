@@ -4,20 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segue.documents.links import without_addresses
+from segue.index.multilingual import language_of_passage
 from segue.index.outline import Rows
 from segue.index.search import Index, Match, indexed_text
-from segue.language.identification import language_of
 from segue.language.text import words
-from segue.types import Passage
 
 TRANSLATED = 0.5  # the least cosine of a passage with its translation
 COMPARED = 20  # passages, for the language of a message
 NEARLY_AS_NEAR = 0.06  # since a translation may be cut into passages at other places
-
-
-def language_of_passage(passage: Passage) -> str | None:
-    return language_of(f"{passage.title}\n{without_addresses(passage.text)}")
 
 
 def likely_languages(index: Index, match: Match) -> Sequence[str]:
