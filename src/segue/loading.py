@@ -1,6 +1,7 @@
 """Loads a model of any kind, and the generator that words its replies."""
 
 import os
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from segue.index.multilingual import GRANITE
 from segue.inputs import path_of
 from segue.replying.intents import Intents
 from segue.replying.responder import Generator, QuoteResponder, Responder
-from segue.selection.default import FIRST_STAGE
+from segue.selection.default import FIRST_STAGE, DefaultSelector
 from segue.selection.fast import SHIPPED
 from segue.selection.folder import encoder_of, kind_of
+from segue.selection.multilingual import MultilingualSelector
 from segue.selection.registry import KINDS, load_selector, require_libraries
 from segue.selection.selector import Selector
 
@@ -37,10 +39,15 @@ class Model(NamedTuple):
 def load_model(model: PathLike | None, encoder: str = MINILM.name) -> Model:
     """`encoder` names that of the index, which decides between the shipped models."""
     kind = available_kind(folder := folder_of(model, encoder))
-    selector = load_selector(kind, folder)
+    selector = _multilingual() if folder == MULTILINGUAL else load_selector(kind, folder)
     responder = NumberCheck(selector) if isinstance(selector, Responder) else QuoteResponder()
     intents = Intents.load(folder if kind == "default" else folder_of(None, encoder_of(folder)))
     return Model(selector, responder, intents)
+
+
+def _multilingual() -> Selector:
+    english = cache(partial(DefaultSelector.load, DEFAULT))
+    return MultilingualSelector(DefaultSelector.load(MULTILINGUAL), english)
 
 
 def folder_of(model: PathLike | None, encoder: str = MINILM.name) -> Path:

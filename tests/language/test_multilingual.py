@@ -4,11 +4,13 @@ import torch
 from transformers import AutoModel, AutoModelForSequenceClassification
 
 from segue import Assistant, Passage, SegueError
+from segue.index.corpus import LoadedCorpus
 from segue.index.multilingual import GRANITE, MultilingualEncoder, load_multilingual
 from segue.lab.selectors.encoder_graph import write_encoder
 from segue.lab.selectors.reader.export import export, restore
 from segue.lab.selectors.reader.pretrained import from_cross_encoder
 from segue.language.locale import LOCALES
+from segue.loading import load_model
 from segue.selection.reader import MMARCO
 
 FACTS = {
@@ -129,6 +131,25 @@ def test_of_the_same_page_in_two_languages_the_questions_wins(converse):
     assert "Bicycles" not in overview.text
     assert set(bot.overview(language="en").topics) == set(FACTS["en"])
     assert bot.overview(language="xx") is bot.overview(language="yy") is bot.overview()
+
+
+@pytest.mark.parametrize(
+    ("languages", "question", "is_for_english"),
+    [
+        (["en"], "Can I bring my dog on board?", True),
+        (["en"], "Puis-je emmener mon chien à bord ?", False),
+        (["fr"], "Can I bring my dog on board?", False),
+        (["en", "fr"], "Can I bring my dog on board?", False),  # one page has no translation
+    ],
+)
+def test_the_english_reader_takes_the_turns_that_are_all_in_english(
+    converse, languages, question, is_for_english
+):
+    encoder, model = load_multilingual(), load_model("multilingual")
+    corpus = LoadedCorpus.of([page for each in languages for page in pages(each)], encoder)
+    [reply] = converse(Assistant(corpus, model._replace(encoder=encoder)), question)
+    assert reply.sources[0].title in ("Animals", "Animaux")
+    assert model.selector.english.cache_info().currsize == is_for_english
 
 
 def test_a_refusal_in_the_owners_words_holds_for_every_language(converse):

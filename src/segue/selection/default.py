@@ -12,7 +12,7 @@ from segue.selection.fast import FastSelector
 from segue.selection.folder import damaged, read_config
 from segue.selection.judging import Calibration, judge
 from segue.selection.reader import OnnxReader, Reader
-from segue.selection.selector import Judgement
+from segue.selection.selector import Judgement, Ranking
 
 FORMAT = 2  # covers what the reader reads, as well as the files
 FIRST_STAGE = "fast"
@@ -25,7 +25,9 @@ class DefaultSelector:
     calibration: Calibration
 
     def rank(self, context: Context, candidates: Rows) -> Judgement:
-        first = self.first_stage.rank(context, candidates)
+        return self.rerank(context, candidates, self.first_stage.rank(context, candidates))
+
+    def rerank(self, context: Context, candidates: Rows, first: Ranking) -> Judgement:
         read = self.reader.reading(context)
         return judge(first, candidates, context.index.passages, read, self.calibration)
 
