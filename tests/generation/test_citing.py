@@ -70,3 +70,9 @@ def test_finding_no_answer_cites_nothing(written):
 def test_what_its_sources_do_not_bear_out_is_dropped(written, cause, caplog):
     assert draft(written) is None
     assert cause in caplog.text
+
+
+def test_another_languages_stop_words_support_nothing():
+    source = Source.of(Passage("a", "Das ist bei der Fähre auch für den Hund so."), 0)
+    model = SimpleNamespace(write=lambda *_: "Das ist bei der Bahn auch für den Koffer gratis.")
+    assert CitingGenerator(model).draft([Message("user", "Und?")], [source]) is None

@@ -176,3 +176,25 @@ def test_the_command_follows_documents_that_change_their_language(segue, folder)
     assert "on a lead" in segue("ask", folder, "-q", "Are dogs allowed?").stdout
     (folder / "bateau.md").write_text(french, "utf-8")
     assert "Je vous en prie" in segue("ask", folder, "-q", "Merci beaucoup !").stdout
+
+
+@pytest.mark.parametrize(
+    ("corrected", "reworded", "opposite"),
+    [
+        ("Comment ouvrir la porte ?", "comment on ouvre la porte", "Comment fermer la porte ?"),
+        ("Comment activer ma carte ?", "comment activer la carte", "Comment désactiver ma carte ?"),
+        ("Un billet pour deux jours ?", "billet pour deux jours", "Un billet pour trois jours ?"),
+        ("Wie öffne ich die Tür?", "wie öffne ich eine Tür", "Wie schließe ich die Tür?"),
+        ("Как включить свет?", "как мне включить свет", "Как выключить свет?"),
+        ("怎么上传文件", "怎么上传文件呢", "怎么下载文件"),
+    ],
+)
+def test_a_correction_does_not_answer_the_opposite_question(
+    tmp_path, converse, corrected, reworded, opposite
+):
+    file = tmp_path / "corrections.toml"
+    file.write_text(f'[[corrections]]\nquestion = "{corrected}"\nanswer = "42"\n', "utf-8")
+    bot = Assistant.from_passages(
+        [Passage("a", f"{corrected} {opposite} " * 3)], model="multilingual", corrections=file
+    )
+    assert [converse(bot, each)[0].text == "42" for each in (reworded, opposite)] == [True, False]

@@ -5,28 +5,19 @@ if the words in which the two differ do not tell things apart.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from itertools import chain, product
+from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 from segue.index.corpus import Corpus
 from segue.index.encoder import Floats
-from segue.language.analysis import ENGLISH, Analyzer
+from segue.language.analysis import Analyzer
 from segue.language.text import logograms, words
 from segue.types import Passage
 
 _WORD = re.compile(r"[^\W_]+")
 _WITHIN_SENTENCE = re.compile(r"(?<=[^\s.?!:])\s+\W?([^\W_]+)")
-_NUMBER = re.compile(r"\d|^(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)$")
-_PREFIX = re.compile(r"^(?:un|dis|de|non|en|in|im|ex|up|down|re)(?=.{4})")
-_CONTRASTS = [
-    set(contrast.split())
-    for contrast in (
-        *("when where who why", "when how who why", "on off", "before after", "in out"),
-        *("add remove", "open close", "start stop", "show hide", "first last", "more less"),
-        *("minimum maximum", "min max", "increase decrease", "create delete", "buy sell"),
-    )
-]
+SHORTEST_ROOT = 4  # letters after a prefix
 
 
 class Asking(NamedTuple):
@@ -89,26 +80,46 @@ def _names(text: str, analyzer: Analyzer) -> set[str]:
     later = _WITHIN_SENTENCE.findall(text)
     capitalised = [word for word in later if not word.islower()]
     is_heading = all(word in capitalised or word in analyzer.stop_words for word in later)
-    numbered = [word for word in words(text) if _NUMBER.search(word)]
+    spelled = frozenset().union(*(locale.numbers for locale in analyzer.locales))
+    numbered = [w for w in _words_of(text) if w in spelled or any(map(str.isdecimal, w))]
     is_shouted = is_heading and len(capitalised) > 3
     return set(analyzer.terms(" ".join(numbered + capitalised * (not is_shouted))))
 
 
 def _are_opposed(one: str, other: str, analyzer: Analyzer) -> bool:
-    own, others = set(words(one)), set(words(other))
+    own, others = _words_of(one), _words_of(other)
     negations = frozenset().union(*(locale.negations for locale in analyzer.locales))
-    is_negated = (not negations.isdisjoint(chain(s, *map(logograms, s))) for s in (own, others))
-    if next(is_negated) != next(is_negated):
+    if negations.isdisjoint(own) != negations.isdisjoint(others):
         return True
-    only, only_other = own - others, others - own
-    if any(contrast & only and contrast & only_other for contrast in _CONTRASTS):
-        return True
+    for contrast in (each for locale in analyzer.locales for each in locale.contrasts):
+        first, second = (_sides_taken(contrast, said, analyzer) for said in (own, others))
+        if first - second and second - first:
+            return True
+    roots = (
+        [(analyzer.stems([word]), _roots(word, analyzer)) for word in only]
+        for only in (own - others, others - own)
+    )
     return any(
-        stem != other_stem and root == other_root
-        for (stem, root), (other_stem, other_root) in product(_roots(only), _roots(only_other))
+        stem != other_stem and root & other_root
+        for (stem, root), (other_stem, other_root) in product(*roots)
     )
 
 
-def _roots(own: Iterable[str]) -> list[tuple[list[str], list[str]]]:
-    """Returns each word's stem, with and without a prefix such as "un"."""
-    return [(ENGLISH.stems([word]), ENGLISH.stems([_PREFIX.sub("", word)])) for word in own]
+def _words_of(text: str) -> set[str]:
+    return {each for word in words(text) for each in (word, *logograms(word))}
+
+
+def _sides_taken(contrast: list[list[str]], said: set[str], analyzer: Analyzer) -> set[int]:
+    stems = set(analyzer.stems(said))
+
+    def is_said(word: str) -> bool:
+        own = set(analyzer.terms(word))  # empty for a stop word
+        return set(words(word)) <= said or (bool(own) and own <= stems)
+
+    return {place for place, side in enumerate(contrast) if any(map(is_said, side))}
+
+
+def _roots(word: str, analyzer: Analyzer) -> set[str]:
+    """Returns the word's stems, with and without a prefix such as "un"."""
+    rests = (word.removeprefix(each) for locale in analyzer.locales for each in locale.prefixes)
+    return set(analyzer.stems([word, *(rest for rest in rests if len(rest) >= SHORTEST_ROOT)]))

@@ -9,7 +9,7 @@ from typing import Protocol
 from segue.conversation import Message
 from segue.documents.sentences import sentence_spans
 from segue.generation.numbers import check_numbers
-from segue.language.analysis import ENGLISH
+from segue.language.identification import analyzer_of
 from segue.replying.responder import Draft
 from segue.types import Source
 
@@ -89,14 +89,15 @@ def _is_refusal(text: str, sources: Sequence[Source]) -> bool:
     if any(found[0].casefold() in source.passage.casefold() for source in sources):
         return False  # the documents' own words
     parts = (_without_citations(each, sources) for each in others if not _REFUSAL.search(each))
-    return not any(cited and ENGLISH.terms(plain) for plain, cited in parts)
+    return not any(cited and analyzer_of(text).terms(plain) for plain, cited in parts)
 
 
 def _supporting(text: str, sources: Sequence[Source]) -> list[int]:
     """Returns the places of the sources that hold its sentences' words. Small models cite none."""
-    held = [set(ENGLISH.terms(" ".join([*s.topic, s.title, s.passage]))) for s in sources]
+    terms_of = analyzer_of(text).terms
+    held = [set(terms_of(" ".join([*s.topic, s.title, s.passage]))) for s in sources]
     places = []
-    for terms in filter(None, (set(ENGLISH.terms(sentence)) for sentence in _sentences(text))):
+    for terms in filter(None, (set(terms_of(sentence)) for sentence in _sentences(text))):
         shares = [len(terms & each) / len(terms) for each in held]
         if max(shares) >= SUPPORTED_SHARE:
             places.append(shares.index(max(shares)))

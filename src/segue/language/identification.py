@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from segue.language.analysis import ENGLISH, Analyzer
 from segue.language.locale import ENGLISH_LOCALE, LOCALES
 from segue.language.text import has_only_ascii_letters, word_count, words
 
@@ -46,6 +47,12 @@ def may_be_english(text: str) -> bool:
     rest = read - own
     foreign = max(len(rest & locale.stop_words) for locale in LOCALES.values())
     return foreign < len(own) + FOREIGN_STOP_WORDS
+
+
+def analyzer_of(text: str) -> Analyzer:
+    """Returns the stems and stop words for a text that belongs to no index."""
+    language = None if may_be_english(text) else language_of(text)
+    return Analyzer((language,)) if language else ENGLISH
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:

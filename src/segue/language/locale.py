@@ -45,6 +45,21 @@ class Locale:
         return self._listed("negation")
 
     @cached_property
+    def numbers(self) -> frozenset[str]:
+        return self._listed("numbers")
+
+    @cached_property
+    def prefixes(self) -> frozenset[str]:
+        """Those that turn a word's sense, as "un" does."""
+        return self._listed("prefixes")
+
+    @cached_property
+    def contrasts(self) -> list[list[list[str]]]:
+        """Groups of things that exclude each other, such as "open" and "close", by their words."""
+        groups = self.word_lists["contrasts"].split(",")
+        return [[side.split("/") for side in group.split()] for group in groups]
+
+    @cached_property
     def places(self) -> dict[str, int]:
         """The place in a list that each word, such as "second", stands for."""
         groups = self.word_lists["places"].split(",")

@@ -10,7 +10,7 @@ from operator import itemgetter
 import regex
 
 from segue.documents.topics import NAMELESS_STEMS
-from segue.language.analysis import ENGLISH
+from segue.language.identification import analyzer_of
 from segue.language.locale import ENGLISH_LOCALE, Locale
 from segue.language.text import is_question
 from segue.types import Passage, Reply
@@ -152,8 +152,10 @@ def _lineage(passage: Passage) -> Iterator[Topic]:
 
 def _is_good_question(title: str) -> bool:
     is_short = is_question(title) and len(title) <= QUESTION_CHARACTERS
+    if not is_short or re.search(r"[`\n\[<]", title):
+        return False
     # "What should I do?" means nothing away from its page.
-    return is_short and len(ENGLISH.terms(title)) > 1 and not re.search(r"[`\n\[<]", title)
+    return len(analyzer_of(title).terms(title)) > 1
 
 
 def _is_name(title: str) -> bool:
