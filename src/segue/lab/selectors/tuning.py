@@ -26,6 +26,7 @@ from segue.loading import folder_of
 from segue.progress import progress
 from segue.selection.candidates import find_candidates
 from segue.selection.fast import FastSelector
+from segue.selection.selector import Selector
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def tune_fast(
 
 
 def outcomes(
-    selectors: Sequence[FastSelector], datasets: Sequence[Dataset], encoder: Encoder
+    selectors: Sequence[Selector], datasets: Sequence[Dataset], encoder: Encoder
 ) -> list[list[bool]]:
     """For each selector, whether it puts a right passage first on each example."""
     right: list[list[bool]] = [[] for _ in selectors]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -13,9 +14,7 @@ from segue.lab.datasets import Dataset
 from segue.lab.run import Run, identity_of
 from segue.lab.saving import saving
 from segue.lab.selectors.comparing import compare, split_own, summary_of
-from segue.lab.selectors.reader.calibrating import read_by, trials_of
 from segue.lab.selectors.reader.export import restore
-from segue.lab.selectors.reader.network import ReaderNetwork
 from segue.lab.selectors.reader.training import (
     Settings,
     first_stage_files,
@@ -24,7 +23,7 @@ from segue.lab.selectors.reader.training import (
     sample_examples,
     write_model,
 )
-from segue.lab.selectors.sampling import as_held
+from segue.lab.selectors.tuning import outcomes
 from segue.lab.trainer import start_accelerator
 from segue.loading import folder_of
 from segue.replying import intents
@@ -35,7 +34,7 @@ from segue.selection.reader import READER, vocabulary_in
 
 _OWN = Settings(
     cross_encoder="",
-    share=0.7,
+    share=1.5,
     wrong_passages=4,
     teacher_share=0,
     frozen_layers=6,
@@ -45,8 +44,8 @@ _OWN = Settings(
 )
 PRESETS = {
     "cpu": replace(_OWN, most_examples=1000),
-    "gpu": replace(_OWN, share=1.5, wrong_passages=6, dropout=0.1),
-    "small": replace(_OWN, most_examples=40, wrong_passages=2),
+    "gpu": replace(_OWN, share=2, wrong_passages=6, dropout=0.1),
+    "small": replace(_OWN, most_examples=40, share=0.7, wrong_passages=2),
 }
 
 
@@ -66,7 +65,9 @@ def tune_default(
     torch.manual_seed(settings.seed)
     start = start or folder_of(None, encoder.name)
     first_stage = first_stage_for(encoder, first_stage or start / FIRST_STAGE)
-    selector, calibration = FastSelector.load(first_stage), DefaultSelector.load(start).calibration
+    selector = FastSelector.load(first_stage)
+    before = replace(DefaultSelector.load(start), first_stage=selector)
+    calibration = before.calibration
     copied = first_stage_files(first_stage) | {
         intents.WEIGHTS: (start / intents.WEIGHTS).read_bytes()
     }
@@ -76,23 +77,18 @@ def tune_default(
         fitted, rng = [part.fitted for part in parts], Random(settings.seed)
         training = list(sample_examples(fitted, selector, writer, encoder, settings, rng))
 
-    before, after = (restore(start / READER).to(accelerator.device) for _ in range(2))
-    for weight in (after.roles, after.marks, after.positions, *after.norm.parameters()):
+    network = restore(start / READER).to(accelerator.device)
+    for weight in (network.roles, network.marks, network.positions, *network.norm.parameters()):
         weight.requires_grad_(False)  # so that no gradient has to pass through the frozen layers
-    result = fit(after, training, settings, run)
+    result = fit(network, training, settings, run)
 
-    turns = (
-        turn for part in parts for turn in as_held(part.held_out, encoder) if turn[0].answerable
-    )
-    trials = trials_of(turns, selector, writer)
-
-    def outcomes(network: ReaderNetwork) -> list[bool]:
-        return [t.is_gold(t.turn(calibration).likeliest(1)[0]) for t in read_by(network, trials)]
-
-    held_out = compare(parts, outcomes(before), outcomes(after))
+    with TemporaryDirectory() as folder:  # so that it is compared as it will run, in int8
+        write_model(Path(folder), network, tokenizer, encoder, copied, calibration, {})
+        after = DefaultSelector.load(Path(folder))
+    held_out = compare(parts, *outcomes([before, after], [p.held_out for p in parts], encoder))
     summary = summary_of(files, settings, parts, len(training), result.steps, held_out)
     if accelerator.is_main_process:
+        kept = network if summary["tuned"] else restore(start / READER)
         with saving(out, run):
-            network = after if summary["tuned"] else before
-            write_model(out, network, tokenizer, encoder, copied, calibration, summary)
+            write_model(out, kept, tokenizer, encoder, copied, calibration, summary)
     return summary
