@@ -62,7 +62,7 @@ def test_a_follow_up_keeps_its_subject(benefits, converse):
 
 
 def test_a_refusal_does_not_affect_the_next_question(benefits, converse):
-    question = "Do you help with tuition?"
+    question = "How much tuition do you pay back?"
     *refusals, after = converse(benefits, "Who won the chess final?", "48213", question)
     assert [(reply.action, reply.sources) for reply in refusals] == [("abstain", [])] * 2
     assert after.action == "answer"

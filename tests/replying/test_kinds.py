@@ -62,16 +62,13 @@ def test_a_sibling_does_not_answer_and_the_refused_product_stays_the_topic(bot, 
     assert warranty.text == "The warranty lasts two years."
 
 
-# The next two lie so near the threshold that another processor's rounding may tip them.
-def test_a_property_that_the_page_lacks_is_doubted(bot, converse):
-    [reply] = converse(bot, "What is the wattage of the Kettle Pro?")
-    assert reply.confidence < 0.27
+def test_a_property_that_the_page_lacks_is_refused(bot, converse):
+    assert converse(bot, "What is the wattage of the Kettle Pro?")[0].action == "abstain"
 
 
 def test_a_siblings_closer_words_do_not_answer_for_the_named_product(bot, converse):
     [reply] = converse(bot, "Can the Toaster Duo tray go in the dishwasher?")
-    assert "wash the tray by hand" in (reply.sources or reply.related)[0].passage
-    assert reply.confidence > 0.2
+    assert "wash the tray by hand" in reply.text
 
 
 def test_an_ambiguous_question_is_asked_back(bot, converse):

@@ -13,9 +13,9 @@ from segue.lab.datasets.example import Labels
 from segue.lab.selectors.augmentation import UNKNOWN, Conversation
 from segue.language.analysis import ENGLISH
 
-# What an earlier reply was, and how often. An open question is refused, or wrongly answered.
-REPLIES = {"passage": 0.68, "sentences": 0.14, "wrong": 0.13, "refusal": 0.05}
-REPLIES_TO_OPEN_QUESTIONS = {"refusal": 0.7, "wrong": 0.3}
+# What an earlier reply was, about as often as on hard documents.
+REPLIES = {"passage": 0.54, "sentences": 0.1, "wrong": 0.24, "refusal": 0.12}
+REPLIES_TO_OPEN_QUESTIONS = {"refusal": 0.6, "wrong": 0.4}
 # How a turn is asked, and how often.
 VARIATIONS = {
     "as held": 0.65,

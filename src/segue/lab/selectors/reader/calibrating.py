@@ -36,7 +36,7 @@ from segue.types import Passage
 # What the product promises, and the fit keeps to.
 MEDIAN_READ = 4  # passages in a turn
 MEAN_WORDS = 100  # in an answer
-REFUSED_SHARE = 0.07  # of those with an answer, which comes to about a tenth in live conversations
+REFUSED_SHARE = 0.07  # of those with an answer. Live, on hard documents, it is twice that.
 # In a small corpus any passage stands out, so only absolute signals say whether there is an answer.
 ANSWERABLE_SIGNALS = ("constant", "best_score", "all_scores", "first_stage")
 RIGHT_SIGNALS = ("constant", "best_score", "best_share", "best_prior")
