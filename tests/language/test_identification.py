@@ -44,6 +44,14 @@ assert "py3langid" not in sys.modules and not load_multilingual.cache_info().cur
         (["Hallo"], ["de"], "de"),
         (["Wie lange dauert die Lieferung?", "ok"], ["en"], "de"),
         (["Wie lange dauert die Lieferung?", "Can you tell me about the warranty?"], ["de"], "en"),
+        (
+            [
+                *["How do I share this with a friend?"] * 3,
+                "Où puis-je trouver les fichiers partagés ?",
+            ],
+            ["en"],
+            "fr",
+        ),
         (["E-1410"], ["it"], "it"),
     ],
 )

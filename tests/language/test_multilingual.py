@@ -4,6 +4,7 @@ import torch
 from transformers import AutoModel, AutoModelForSequenceClassification
 
 from segue import Assistant, Passage, SegueError
+from segue.conversation import Message
 from segue.index.corpus import LoadedCorpus
 from segue.index.multilingual import GRANITE, MultilingualEncoder, load_multilingual
 from segue.lab.selectors.encoder_graph import write_encoder
@@ -11,6 +12,8 @@ from segue.lab.selectors.reader.export import export, restore
 from segue.lab.selectors.reader.pretrained import from_cross_encoder
 from segue.language.locale import LOCALES
 from segue.loading import load_model
+from segue.selection.context import read_context
+from segue.selection.multilingual import is_all_english
 from segue.selection.reader import MMARCO
 
 FACTS = {
@@ -131,6 +134,13 @@ def test_of_the_same_page_in_two_languages_the_questions_wins(converse):
     assert "Bicycles" not in overview.text
     assert set(bot.overview(language="en").topics) == set(FACTS["en"])
     assert bot.overview(language="xx") is bot.overview(language="yy") is bot.overview()
+
+
+def test_a_doubtful_change_of_language_is_not_for_the_english_reader():
+    corpus = LoadedCorpus.of(pages("en"), load_multilingual())
+    said = ["Can I bring my dog on board?"] * 3 + ["Comment changer mon mot de passe ?"]
+    context = read_context(corpus, [Message("user", text) for text in said])
+    assert not is_all_english(context, np.arange(3))
 
 
 @pytest.mark.parametrize(

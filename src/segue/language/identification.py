@@ -23,7 +23,7 @@ FOREIGN_STOP_WORDS = 3  # more than the English ones, since code has its "de", "
 
 # Logits for the language of a user, beside those of the identifier.
 OF_THE_DOCUMENTS, HAS_PHRASES, KNOWN_COURTESY = 1.5, 2.0, 6.0
-DECAY = 0.5  # for each message further back
+DECAY = 1 / 3  # for each message further back, so that a clear one outweighs all before it
 RECENT_MESSAGES = 4
 _LEAST_PROBABILITY = 1e-4
 _DIALECTS = {"yue": "zh", "wuu": "zh"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from segue.index.multilingual import language_of_passage
 from segue.index.outline import Rows
 from segue.index.search import top
-from segue.language.identification import language_of_user
+from segue.language.identification import language_of, language_of_user
 from segue.selection.context import Context
 from segue.selection.default import DefaultSelector
 from segue.selection.judging import Calibration
@@ -35,6 +35,8 @@ def is_all_english(context: Context, rows: Rows) -> bool:
     return (
         "en" in languages
         and language_of_user(said, languages) == "en"
+        # In doubt the multilingual reader is the safe one, since it reads English too.
+        and language_of(said[-1]) in ("en", None)
         # A table or a listing is often in no language, or mistaken for one that the index lacks.
         and {language_of_passage(context.index.passages[row]) for row in rows}.isdisjoint(
             set(languages) - {"en"}
