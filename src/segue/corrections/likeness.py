@@ -91,10 +91,9 @@ def _are_opposed(one: str, other: str, analyzer: Analyzer) -> bool:
     negations = frozenset().union(*(locale.negations for locale in analyzer.locales))
     if negations.isdisjoint(own) != negations.isdisjoint(others):
         return True
-    for contrast in (each for locale in analyzer.locales for each in locale.contrasts):
-        first, second = (_sides_taken(contrast, said, analyzer) for said in (own, others))
-        if first - second and second - first:
-            return True
+    sides = zip(_sides_taken(own, analyzer), _sides_taken(others, analyzer), strict=True)
+    if any(first - second and second - first for first, second in sides):
+        return True
     roots = (
         [(analyzer.stems([word]), _roots(word, analyzer)) for word in only]
         for only in (own - others, others - own)
@@ -109,14 +108,19 @@ def _words_of(text: str) -> set[str]:
     return {each for word in words(text) for each in (word, *logograms(word))}
 
 
-def _sides_taken(contrast: list[list[str]], said: set[str], analyzer: Analyzer) -> set[int]:
+def _sides_taken(said: set[str], analyzer: Analyzer) -> list[set[int]]:
+    """Returns, for each contrast, the places of the sides that these words name."""
     stems = set(analyzer.stems(said))
 
     def is_said(word: str) -> bool:
         own = set(analyzer.terms(word))  # empty for a stop word
         return set(words(word)) <= said or (bool(own) and own <= stems)
 
-    return {place for place, side in enumerate(contrast) if any(map(is_said, side))}
+    return [
+        {place for place, side in enumerate(contrast) if any(map(is_said, side))}
+        for locale in analyzer.locales
+        for contrast in locale.contrasts
+    ]
 
 
 def _roots(word: str, analyzer: Analyzer) -> set[str]:

@@ -2,7 +2,7 @@
 
 import sentencex
 
-from segue.language.identification import language_of, may_be_english
+from segue.language.identification import language_or_english
 
 WINDOW_CHARACTERS = 4000  # the library's time can grow with the square of a paragraph's length
 
@@ -15,7 +15,7 @@ def sentence_spans(text: str) -> list[range]:
     """
     spans: list[range] = []
     at = 0
-    language = "en" if may_be_english(text) else language_of(text) or "en"
+    language = language_or_english(text)
     while at < len(text):
         window = text[at : at + WINDOW_CHARACTERS]
         sentences = sentencex.get_sentence_boundaries(language, window)

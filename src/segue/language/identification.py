@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from segue.language.analysis import ENGLISH, Analyzer
+from segue.language.analysis import Analyzer
 from segue.language.locale import ENGLISH_LOCALE, LOCALES
 from segue.language.text import has_only_ascii_letters, word_count, words
 
@@ -49,10 +49,14 @@ def may_be_english(text: str) -> bool:
     return foreign < len(own) + FOREIGN_STOP_WORDS
 
 
+def language_or_english(text: str) -> str:
+    """Returns English unless the text is surely not, mostly without the identifier."""
+    return "en" if may_be_english(text) else language_of(text) or "en"
+
+
 def analyzer_of(text: str) -> Analyzer:
     """Returns the stems and stop words for a text that belongs to no index."""
-    language = None if may_be_english(text) else language_of(text)
-    return Analyzer((language,)) if language else ENGLISH
+    return Analyzer((language_or_english(text),))
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:

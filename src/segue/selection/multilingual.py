@@ -31,6 +31,7 @@ class MultilingualSelector:
 def is_all_english(context: Context, rows: Rows) -> bool:
     """Whether the user is writing English, and none of these passages is in another language."""
     languages = context.index.analyzer.languages
+    others, passages = set(languages) - {"en"}, (context.index.passages[row] for row in rows)
     said = [text for role, text in context.messages if role == "user"]
     return (
         "en" in languages
@@ -38,7 +39,5 @@ def is_all_english(context: Context, rows: Rows) -> bool:
         # In doubt the multilingual reader is the safe one, since it reads English too.
         and language_of(said[-1]) in ("en", None)
         # A table or a listing is often in no language, or mistaken for one that the index lacks.
-        and {language_of_passage(context.index.passages[row]) for row in rows}.isdisjoint(
-            set(languages) - {"en"}
-        )
+        and (not others or others.isdisjoint(map(language_of_passage, passages)))
     )
